@@ -1,0 +1,3 @@
+//! The opticom command.
+
+fn main() {}

@@ -1,0 +1,23 @@
+//! Why a grid cannot be built.
+
+/// A shape or a set of node values that does not form a grid.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum GridError {
+    /// Node numbers are 32 bits wide, and an axis has at most 2²² cells or labels.
+    #[error("the grid has too many nodes: at most 2^32 − 1 in all, and 2^22 cells or labels on one axis")]
+    TooLarge,
+    /// A label axis is empty or follows a line.
+    #[error("a label axis needs at least one label and must come before every line")]
+    LabelAxis,
+    /// The values do not match the shape.
+    #[error("the grid has {nodes} nodes, but {values} values were given")]
+    ValueCount {
+        /// The number of nodes of the shape.
+        nodes: usize,
+        /// The number of values.
+        values: usize,
+    },
+    /// The stored nodes of a sparse grid repeat, or lie outside it.
+    #[error("the stored nodes must be distinct nodes of the grid")]
+    StoredNodes,
+}

@@ -1,0 +1,139 @@
+//! A function given by its values at the nodes of one grid.
+
+use crate::simd::vectorised;
+use crate::{Cells, GridError, MAX_AXES, NodeTable, Points, Shape, Simplices, interpolate};
+
+/// How a grid interpolates between its nodes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Basis {
+    /// Linear on each Kuhn simplex: k + 1 nodes a point.
+    #[default]
+    Simplicial,
+    /// Linear along each line: 2^k nodes a point.
+    Multilinear,
+}
+
+/// The values at a grid's nodes.
+#[derive(Debug, Clone, PartialEq)]
+pub enum NodeValues {
+    /// One value a node, in node order.
+    Dense(Vec<f64>),
+    /// The values of some nodes; the others are zero. Only simplicial grids have this form.
+    Sparse(NodeTable),
+}
+
+/// A continuous, piecewise polynomial function on one grid.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Grid {
+    shape: Shape,
+    basis: Basis,
+    values: NodeValues,
+}
+
+impl Grid {
+    /// A grid with a value at every node.
+    pub fn dense(shape: Shape, basis: Basis, values: Vec<f64>) -> Result<Self, GridError> {
+        if values.len() != shape.nodes() {
+            return Err(GridError::ValueCount { nodes: shape.nodes(), values: values.len() });
+        }
+        Ok(Self { shape, basis, values: NodeValues::Dense(values) })
+    }
+
+    /// A simplicial grid that is zero at every node but the given ones.
+    pub fn sparse(shape: Shape, entries: &[(u32, f32)]) -> Result<Self, GridError> {
+        if entries.iter().any(|&(node, _)| node as usize >= shape.nodes()) {
+            return Err(GridError::StoredNodes);
+        }
+        Ok(Self { shape, basis: Basis::Simplicial, values: NodeValues::Sparse(NodeTable::new(entries)?) })
+    }
+
+    /// The axes.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// How the grid interpolates.
+    pub fn basis(&self) -> Basis {
+        self.basis
+    }
+
+    /// The values at the nodes.
+    pub fn values(&self) -> &NodeValues {
+        &self.values
+    }
+
+    /// The number of values that the grid stores.
+    pub fn stored_nodes(&self) -> usize {
+        match &self.values {
+            NodeValues::Dense(values) => values.len(),
+            NodeValues::Sparse(table) => table.len(),
+        }
+    }
+
+    /// The value at one node.
+    #[inline]
+    pub fn node_value(&self, node: u32) -> f64 {
+        match &self.values {
+            NodeValues::Dense(values) => values[node as usize],
+            NodeValues::Sparse(table) => table.get(node).into(),
+        }
+    }
+
+    /// The value at the point whose coordinates `point` gives. Allocates nothing.
+    pub fn value_at(&self, point: impl Fn(usize) -> f64) -> f64 {
+        let (lines, mut shares, mut node) = (self.shape.lines(), [0.0; MAX_AXES], 0);
+        for entry in self.shape.labels() {
+            node += entry.axis.place(point(entry.coordinate)).0 * entry.stride;
+        }
+        for (entry, share) in lines.iter().zip(&mut shares) {
+            let cell;
+            (cell, *share) = entry.axis.place(point(entry.coordinate));
+            node += cell * entry.stride;
+        }
+        if let (Basis::Multilinear, NodeValues::Dense(values)) = (self.basis, &self.values) {
+            return interpolate::in_cell(&values[node as usize..], lines, &shares);
+        }
+        let mut order: [u8; MAX_AXES] = std::array::from_fn(|line| line as u8);
+        order[..lines.len()].sort_unstable_by(|&a, &b| shares[usize::from(b)].total_cmp(&shares[usize::from(a)]));
+        let (mut value, mut above) = (0.0, 1.0);
+        for line in order[..lines.len()].iter().map(|&line| usize::from(line)) {
+            value += (above - shares[line]) * self.node_value(node);
+            (above, node) = (shares[line], node + lines[line].stride);
+        }
+        value + above * self.node_value(node)
+    }
+
+    /// Adds `factor` times the value at each point to `out`, with the same bits as [`Grid::value_at`].
+    pub fn add_values(&self, points: Points<f64>, factor: f64, out: &mut [f64]) {
+        assert_eq!(points.len(), out.len(), "one output a point");
+        vectorised(
+            #[inline(always)]
+            || match (self.basis, &self.values) {
+                (Basis::Multilinear, NodeValues::Dense(values)) => {
+                    let mut cells = Cells::default();
+                    for block in points.blocks() {
+                        cells.locate(&self.shape, points.slice(block.clone()));
+                        interpolate::add_block(&self.shape, values, &cells, factor, &mut out[block]);
+                    }
+                }
+                (_, NodeValues::Dense(values)) => self.add_simplicial(points, factor, out, |n| values[n as usize]),
+                (_, NodeValues::Sparse(table)) => self.add_simplicial(points, factor, out, |n| table.get(n).into()),
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn add_simplicial(&self, points: Points<f64>, factor: f64, out: &mut [f64], value: impl Fn(u32) -> f64) {
+        let mut simplices = Simplices::default();
+        for block in points.blocks() {
+            simplices.locate(&self.shape, points.slice(block.clone()));
+            let mut sums = [0.0; crate::BLOCK];
+            for (nodes, weights) in simplices.nodes().iter().zip(simplices.weights()) {
+                for ((sum, &node), weight) in sums[..block.len()].iter_mut().zip(nodes).zip(weights) {
+                    *sum += weight * value(node);
+                }
+            }
+            out[block].iter_mut().zip(&sums).for_each(|(out, sum)| *out += factor * sum);
+        }
+    }
+}

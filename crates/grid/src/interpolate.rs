@@ -1,0 +1,94 @@
+//! d-linear interpolation inside one cell.
+//!
+//! The two corners along the last line are neighbours in memory, so they are loaded and blended as a pair, and that
+//! line is interpolated last. This beats hardware gathers, which load one number at a time.
+
+use crate::{BLOCK, Cells, Shape, ShapeAxis};
+
+type Pair = [f64; 2];
+
+#[inline(always)]
+fn blend(low: f64, high: f64, share: f64) -> f64 {
+    low + share * (high - low)
+}
+
+#[inline(always)]
+fn blend_pairs(low: Pair, high: Pair, share: f64) -> Pair {
+    [blend(low[0], high[0], share), blend(low[1], high[1], share)]
+}
+
+/// Blends the `CORNERS = 2^K` pairs of a cell over K lines, the fastest first.
+#[inline(always)]
+fn blend_cell<const K: usize, const CORNERS: usize>(mut pairs: [Pair; CORNERS], shares: [f64; K]) -> Pair {
+    for line in (0..K).rev() {
+        for i in 0..1 << line {
+            pairs[i] = blend_pairs(pairs[2 * i], pairs[2 * i + 1], shares[line]);
+        }
+    }
+    pairs[0]
+}
+
+/// The same for any number of lines.
+fn blend_lines(values: &[f64], lines: &[ShapeAxis], shares: &[f64]) -> Pair {
+    match lines {
+        [] => [values[0], values[1]],
+        [line, faster @ ..] => {
+            let at = |offset: usize| blend_lines(&values[offset..], faster, &shares[1..]);
+            blend_pairs(at(0), at(line.stride as usize), shares[0])
+        }
+    }
+}
+
+/// The value in the cell that starts at `values[0]`.
+pub(crate) fn in_cell(values: &[f64], lines: &[ShapeAxis], shares: &[f64]) -> f64 {
+    let Some((_, slower)) = lines.split_last() else { return values[0] };
+    let [low, high] = blend_lines(values, slower, shares);
+    blend(low, high, shares[slower.len()])
+}
+
+/// Adds `factor` times the value at each point that `cells` has located in `shape`.
+#[inline(always)]
+pub(crate) fn add_block(shape: &Shape, values: &[f64], cells: &Cells<f64>, factor: f64, out: &mut [f64]) {
+    match shape.lines().len() {
+        1 => add_unrolled::<0, 1>(shape, values, cells, factor, out),
+        2 => add_unrolled::<1, 2>(shape, values, cells, factor, out),
+        3 => add_unrolled::<2, 4>(shape, values, cells, factor, out),
+        4 => add_unrolled::<3, 8>(shape, values, cells, factor, out),
+        5 => add_unrolled::<4, 16>(shape, values, cells, factor, out),
+        _ => {
+            let mut shares = [0.0; crate::MAX_AXES];
+            for (i, (out, &node)) in out.iter_mut().zip(cells.first_nodes()).enumerate() {
+                shares.iter_mut().zip(cells.shares()).for_each(|(share, line)| *share = line[i]);
+                *out += factor * in_cell(&values[node as usize..], shape.lines(), &shares);
+            }
+        }
+    }
+}
+
+/// For grids of `K + 1` lines.
+#[inline(always)]
+fn add_unrolled<const K: usize, const CORNERS: usize>(
+    shape: &Shape,
+    values: &[f64],
+    cells: &Cells<f64>,
+    factor: f64,
+    out: &mut [f64],
+) {
+    let (lines, shares) = (&shape.lines()[..K], &cells.shares()[..=K]);
+    let offsets: [usize; CORNERS] = std::array::from_fn(|corner| {
+        (0..K).map(|line| (corner >> (K - 1 - line) & 1) * lines[line].stride as usize).sum()
+    });
+    let mut blended = [[0.0; 2]; BLOCK];
+    for (i, (pair, &node)) in blended.iter_mut().zip(cells.first_nodes()).enumerate() {
+        let cell = &values[node as usize..node as usize + offsets[CORNERS - 1] + 2];
+        let mut pairs = [[0.0; 2]; CORNERS];
+        for (pair, &offset) in pairs.iter_mut().zip(&offsets) {
+            // SAFETY: the last offset is the largest, and `cell` holds two values from there on.
+            *pair = unsafe { cell.as_ptr().add(offset).cast::<Pair>().read() };
+        }
+        *pair = blend_cell::<K, CORNERS>(pairs, std::array::from_fn(|line| shares[line][i]));
+    }
+    for ((out, [low, high]), &share) in out.iter_mut().zip(&blended).zip(&shares[K]) {
+        *out += factor * blend(*low, *high, share);
+    }
+}

@@ -1,0 +1,1 @@
+//! Table readers, model files and exports for opticom.

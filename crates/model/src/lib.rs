@@ -1,0 +1,24 @@
+//! A fitted sparse grid model in the user's columns and units.
+//!
+//! A prediction has three steps. [`Feature`]s turn the [`Input`]s into coordinates on the unit cube, a
+//! [`GridSum`](opticom_grid::GridSum) is evaluated there, and the [`Output`] turns the sum into the target's units.
+
+mod feature;
+mod input;
+mod model;
+mod output;
+mod predict;
+mod report;
+mod rows;
+mod table;
+mod warp;
+
+pub use feature::Feature;
+pub use input::{CategoricalInput, Input, InputKind, NumericInput};
+pub use model::{Extrapolation, InvalidModel, Model, ModelParts};
+pub use output::{Link, Output};
+pub use predict::Predictions;
+pub use report::{AdaptiveReport, FitReport, Method, PaperReport, SkippedColumn};
+pub use rows::{InputError, Rows};
+pub use table::{Column, Labels, NameError, Numbers, RowLines, Table, TableError, Values, find_name};
+pub use warp::Warp;

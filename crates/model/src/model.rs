@@ -1,0 +1,86 @@
+//! The model, and the check that every model passes before it is used.
+
+use opticom_grid::{GridSum, NodeValues};
+
+use crate::{Feature, FitReport, Input, Output};
+
+/// What a model does outside an input's training range.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Extrapolation {
+    /// Holds the value at the edge.
+    #[default]
+    Hold,
+    /// Continues the trend of the last tenth of the range.
+    Linear,
+}
+
+/// The contents of a [`Model`], not yet checked.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ModelParts {
+    /// The name of the predicted column.
+    pub target: String,
+    /// The columns that the model reads, in the training table's order.
+    pub inputs: Vec<Input>,
+    /// The coordinates that the grids read.
+    pub features: Vec<Feature>,
+    /// The function on those coordinates.
+    pub grids: GridSum,
+    /// From the function to the prediction.
+    pub output: Output,
+    /// The rule outside the training range.
+    pub extrapolation: Extrapolation,
+    /// The summary of the fit.
+    pub report: FitReport,
+}
+
+/// Parts that do not fit together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("the model is not valid: {0}")]
+pub struct InvalidModel(pub &'static str);
+
+/// A fitted function. It is immutable, `Send` and `Sync`, and reads as its [`ModelParts`].
+#[derive(Debug, Clone, PartialEq)]
+pub struct Model(ModelParts);
+
+impl Model {
+    /// Checks that every index points somewhere and that every number is finite.
+    pub fn new(parts: ModelParts) -> Result<Self, InvalidModel> {
+        let ModelParts { inputs, features, grids, output, .. } = &parts;
+        let require = |holds: bool, fault| holds.then_some(()).ok_or(InvalidModel(fault));
+        require(inputs.iter().all(Input::is_valid), "an input's distribution is inconsistent")?;
+        let linked = features.iter().enumerate().all(|(i, feature)| feature.is_valid(inputs, &features[..i]));
+        require(linked, "a feature does not match its input")?;
+        require(is_valid_sum(grids, features.len()), "a grid reads an unknown feature or is not finite")?;
+        require(output.is_valid(), "the output is not finite")?;
+        Ok(Self(parts))
+    }
+
+    /// Takes the model apart, to build a changed one.
+    pub fn into_parts(self) -> ModelParts {
+        self.0
+    }
+
+    /// The same model with another rule outside the training range.
+    #[must_use]
+    pub fn with_extrapolation(self, extrapolation: Extrapolation) -> Self {
+        Self(ModelParts { extrapolation, ..self.0 })
+    }
+}
+
+impl std::ops::Deref for Model {
+    type Target = ModelParts;
+
+    fn deref(&self) -> &ModelParts {
+        &self.0
+    }
+}
+
+fn is_valid_sum(sum: &GridSum, coordinates: usize) -> bool {
+    sum.terms.iter().all(|term| {
+        let finite = match term.grid.values() {
+            NodeValues::Dense(values) => values.iter().all(|value| value.is_finite()),
+            NodeValues::Sparse(table) => table.values().all(f32::is_finite),
+        };
+        finite && term.coefficient.is_finite() && term.grid.shape().axes().iter().all(|a| a.coordinate < coordinates)
+    })
+}

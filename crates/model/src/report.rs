@@ -1,0 +1,83 @@
+//! What a fit found out, beside the function itself. It holds no time, so equal fits give equal files.
+
+use serde::{Deserialize, Serialize};
+
+/// How the grids and their coefficients are found.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// A search for grids on few inputs, steered by cross-validation.
+    #[default]
+    Adaptive,
+    /// The optimised combination technique of Garcke (2006).
+    Opticom,
+    /// The classical combination technique.
+    Classical,
+}
+
+/// The summary of a fit.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FitReport {
+    /// The method that was used.
+    pub method: Method,
+    /// The rows that the model learned from.
+    pub rows: u64,
+    /// Rows dropped because they have no target.
+    pub rows_without_target: u64,
+    /// Rows dropped because their weight is zero.
+    pub rows_without_weight: u64,
+    /// Columns that carry nothing to learn from, and are not inputs.
+    pub skipped_columns: Vec<SkippedColumn>,
+    /// The standard deviation of the target: the error of predicting its mean.
+    pub target_deviation: f64,
+    /// The error to expect on new rows.
+    pub estimated_rmse: Option<f64>,
+    /// For each input, its share of what the model explains. The shares sum to 1, or are all 0.
+    pub importances: Vec<f64>,
+    /// Whatever the user should know: a search cut short, a solver that did not converge.
+    pub notes: Vec<String>,
+    /// Set by the paper's two methods.
+    pub paper: Option<PaperReport>,
+    /// Set by the adaptive method.
+    pub adaptive: Option<AdaptiveReport>,
+}
+
+/// A column that was left out.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SkippedColumn {
+    /// Its name.
+    pub name: String,
+    /// Why, such as "constant".
+    pub reason: String,
+}
+
+/// The details of a classical or optimised combination.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PaperReport {
+    /// The level n.
+    pub level: u8,
+    /// The weight λ of the smoothness term.
+    pub lambda: f64,
+    /// The number of eigenvalues of the opticom system that were kept.
+    pub rank: Option<usize>,
+    /// CG iterations, summed over the grids.
+    pub iterations: u64,
+    /// Grids on which CG stopped short of its tolerance.
+    pub unconverged_grids: usize,
+}
+
+/// The details of an adaptive search.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AdaptiveReport {
+    /// Grids solved.
+    pub trials: u64,
+    /// The rows behind `estimated_rmse`, which took part in no choice.
+    pub audit_rows: u64,
+    /// The lines of targets so far from all others that they were left out.
+    pub wild_lines: Vec<u64>,
+    /// Whether a time limit or an interruption ended the search.
+    pub stopped_early: bool,
+}

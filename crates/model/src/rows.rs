@@ -1,0 +1,99 @@
+//! A table's columns, matched by name to a model's inputs.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use ndarray::{ArrayView1, s};
+
+use crate::{Input, InputKind, NameError, Table, Values};
+
+/// A table that does not have a model's inputs.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum InputError {
+    /// An input's name picks no column, or several.
+    #[error(transparent)]
+    Name(#[from] NameError),
+    /// A column has the wrong kind of values.
+    #[error("column {name:?} held {expected} in training, but holds {found} here")]
+    Kind {
+        /// The input's name.
+        name: String,
+        /// What training saw.
+        expected: &'static str,
+        /// What the table has.
+        found: &'static str,
+    },
+}
+
+#[derive(Debug)]
+enum Source<'a> {
+    Numbers(ArrayView1<'a, f64>),
+    /// The table's codes, and the model's code for each of them.
+    Labels(&'a [u32], Vec<f64>),
+}
+
+/// A table as rows of numbers in the order of a model's inputs: NaN for a missing value, and for a label its index
+/// among the training labels, or −1 if it is new. Nothing is copied until a range of rows is asked for.
+#[derive(Debug)]
+pub struct Rows<'a> {
+    sources: Vec<Source<'a>>,
+    len: usize,
+}
+
+impl<'a> Rows<'a> {
+    /// Finds each input among the table's columns. Other columns are ignored.
+    pub fn new(inputs: &[Input], table: &'a Table) -> Result<Self, InputError> {
+        // Exact, unique names are found in O(1), which keeps wide tables linear.
+        let mut exact = HashMap::new();
+        for column in table.columns() {
+            exact.entry(column.name.as_str()).and_modify(|found| *found = None).or_insert(Some(column));
+        }
+        let source = |input: &Input| {
+            let column = match exact.get(input.name.as_str()) {
+                Some(Some(column)) => column,
+                _ => table.column(&input.name)?,
+            };
+            let mismatch = |expected, found| Err(InputError::Kind { name: input.name.clone(), expected, found });
+            match (&input.kind, &column.values) {
+                (InputKind::Numeric(_), Values::Numeric(x) | Values::Time(x)) => Ok(Source::Numbers(x.view())),
+                (InputKind::Categorical(known), Values::Categorical(labels)) => {
+                    Ok(Source::Labels(&labels.codes, labels.names.iter().map(|name| known.code(name)).collect()))
+                }
+                (InputKind::Numeric(_), _) => mismatch("numbers", "labels"),
+                (InputKind::Categorical(_), _) => mismatch("labels", "numbers"),
+            }
+        };
+        Ok(Self { sources: inputs.iter().map(source).collect::<Result<_, _>>()?, len: table.rows() })
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there is no row.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// One cell.
+    #[inline]
+    pub fn get(&self, row: usize, input: usize) -> f64 {
+        match &self.sources[input] {
+            Source::Numbers(numbers) => numbers[row],
+            Source::Labels(codes, recoded) => recoded.get(codes[row] as usize).copied().unwrap_or(f64::NAN),
+        }
+    }
+
+    /// The given rows, column by column.
+    pub fn block(&self, rows: Range<usize>) -> Vec<f64> {
+        let mut block = Vec::with_capacity(rows.len() * self.sources.len());
+        for (input, source) in self.sources.iter().enumerate() {
+            match source {
+                Source::Numbers(numbers) => numbers.slice(s![rows.clone()]).iter().for_each(|&x| block.push(x)),
+                Source::Labels(..) => block.extend(rows.clone().map(|row| self.get(row, input))),
+            }
+        }
+        block
+    }
+}

@@ -1,0 +1,54 @@
+//! A continuous, rising map from an input's units to \[0, 1\].
+
+use crate::InvalidModel;
+
+/// A piecewise linear map, constant beyond its first and last knot.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Warp {
+    knots: Vec<f64>,
+    values: Vec<f64>,
+    slopes: Vec<f64>,
+}
+
+impl Warp {
+    /// The map through the points `(knots[i], values[i])`. The knots must rise strictly.
+    pub fn new(knots: Vec<f64>, values: Vec<f64>) -> Result<Self, InvalidModel> {
+        let segments = knots.windows(2).zip(values.windows(2));
+        let mut slopes: Vec<f64> = segments.map(|(x, u)| (u[1] - u[0]) / (x[1] - x[0])).collect();
+        slopes.push(0.0);
+        let valid = knots.len() == slopes.len()
+            && knots.len() == values.len()
+            && knots.is_sorted_by(|a, b| a < b)
+            && knots.iter().chain(&values).chain(&slopes).all(|number| number.is_finite());
+        valid.then_some(Self { knots, values, slopes }).ok_or(InvalidModel("a warp needs finite, rising knots"))
+    }
+
+    /// The map from `low` to 0 and `high` to 1, or to 0 everywhere if they are equal.
+    pub fn linear(low: f64, high: f64) -> Result<Self, InvalidModel> {
+        if low == high { Self::new(vec![low], vec![0.0]) } else { Self::new(vec![low, high], vec![0.0, 1.0]) }
+    }
+
+    /// Where the slope changes, in the input's units.
+    pub fn knots(&self) -> &[f64] {
+        &self.knots
+    }
+
+    /// The coordinate at each knot.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The last knot at or below `x`, or the first.
+    #[inline]
+    fn segment(&self, x: f64) -> usize {
+        self.knots[1..].partition_point(|&knot| knot <= x)
+    }
+
+    /// The coordinate of `x`. NaN stays NaN.
+    #[inline]
+    pub fn apply(&self, x: f64) -> f64 {
+        let x = x.clamp(self.knots[0], self.knots[self.knots.len() - 1]);
+        let segment = self.segment(x);
+        self.values[segment] + self.slopes[segment] * (x - self.knots[segment])
+    }
+}

@@ -1,0 +1,26 @@
+//! Everything that can go wrong in the library, by cause.
+
+use opticom_model::{InputError, InvalidModel};
+
+use crate::{DataError, OptionsError};
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The settings are wrong, whatever the data.
+    #[error(transparent)]
+    Options(#[from] OptionsError),
+    /// The data cannot be learned from.
+    #[error(transparent)]
+    Data(#[from] DataError),
+    /// A table lacks a model's inputs.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// The numbers are too extreme to give a finite model.
+    #[error(transparent)]
+    Model(#[from] InvalidModel),
+    /// The system refused to start threads.
+    #[error("cannot start the threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+}

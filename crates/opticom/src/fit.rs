@@ -1,0 +1,55 @@
+//! The entry point of every fit: checks the settings, then runs the method on its threads and within its time.
+
+use std::time::Instant;
+
+use opticom_model::ModelParts;
+
+use crate::{Dataset, Error, FitReport, Method, Model, Monitor, Options, Unwatched, adaptive, paper};
+
+/// Learns a model.
+pub fn fit(data: &Dataset, options: &Options) -> Result<Model, Error> {
+    fit_watched(data, options, &Unwatched)
+}
+
+/// Learns a model, and reports to `monitor`. A search that the monitor stops returns its best model so far.
+pub fn fit_watched(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
+    let method = options.checked_method()?;
+    let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+    let monitor = &WithDeadline { monitor, deadline };
+    let parts = with_threads(options.threads, || match method {
+        Method::Adaptive => adaptive::fit(data, options, monitor),
+        Method::Opticom | Method::Classical => paper::fit(data, method, options, monitor),
+    })??;
+    let report = FitReport {
+        method,
+        rows: data.rows() as u64,
+        rows_without_target: data.rows_without_target,
+        rows_without_weight: data.rows_without_weight,
+        skipped_columns: data.skipped_columns.clone(),
+        ..parts.report
+    };
+    Ok(Model::new(ModelParts { extrapolation: options.extrapolation, report, ..parts })?)
+}
+
+/// Runs `work` on a pool of its own with that many threads, or on the current pool if no number is given.
+pub fn with_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+    match threads {
+        Some(threads) => Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(work)),
+        None => Ok(work()),
+    }
+}
+
+struct WithDeadline<'a> {
+    monitor: &'a dyn Monitor,
+    deadline: Option<Instant>,
+}
+
+impl Monitor for WithDeadline<'_> {
+    fn progress(&self, stage: &str, done: u64, total: u64) {
+        self.monitor.progress(stage, done, total);
+    }
+
+    fn should_stop(&self) -> bool {
+        self.monitor.should_stop() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}

@@ -1,0 +1,1 @@
+//! Preconditioned conjugate gradients over SIMD lanes, and small direct solves.
