@@ -1,0 +1,67 @@
+//! What a search is given: coordinates on the unit cube, targets and weights.
+
+use opticom_grid::{Axis, Points};
+
+/// What a coordinate is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The usual view of its input, with which grids start. Each input has exactly one.
+    Main,
+    /// Another view of the same input, to which a grid may switch.
+    Alternative,
+}
+
+/// One view of an input.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Coordinate {
+    /// The input that it shows. A narrow grid reads at most one view of each input.
+    pub input: usize,
+    /// The finest axis that is worth having.
+    pub finest: Axis,
+    /// Whether grids start with it.
+    pub role: Role,
+    /// Whether it is linear in its input and never missing. Such coordinates enter the polynomial.
+    pub linear: bool,
+    /// Whether it is a combination of other inputs.
+    pub oblique: bool,
+}
+
+impl Coordinate {
+    /// The level of the finest line; a label axis has only level 0.
+    pub(crate) fn top_level(&self) -> u8 {
+        self.finest.level().unwrap_or(0)
+    }
+
+    pub(crate) fn axis(&self, level: u8) -> Axis {
+        match self.finest {
+            Axis::Line { missing, level: top } => Axis::Line { level: level.min(top), missing },
+            labels => labels,
+        }
+    }
+}
+
+/// A regression problem on the unit cube. All slices have one entry a row.
+#[derive(Debug, Clone, Copy)]
+pub struct Problem<'a> {
+    /// What each coordinate of the points is.
+    pub coordinates: &'a [Coordinate],
+    /// The rows.
+    pub points: Points<'a, f32>,
+    /// The values to fit, finite and in any unit.
+    pub target: &'a [f64],
+    /// Positive weights, in any unit.
+    pub weights: Option<&'a [f64]>,
+    /// Related rows share a number, and stay in one fold. Numbers should be dense, as they index arrays.
+    pub groups: Option<&'a [u32]>,
+}
+
+impl Problem<'_> {
+    pub(crate) fn rows(&self) -> usize {
+        self.target.len()
+    }
+
+    /// The main coordinates.
+    pub(crate) fn mains(&self) -> impl Iterator<Item = usize> {
+        (0..self.coordinates.len()).filter(|&coordinate| self.coordinates[coordinate].role == Role::Main)
+    }
+}
