@@ -20,4 +20,7 @@ pub enum GridError {
     /// The stored nodes of a sparse grid repeat, or lie outside it.
     #[error("the stored nodes must be distinct nodes of the grid")]
     StoredNodes,
+    /// An index set is empty, or its levels differ in dimension.
+    #[error("an index set needs at least one level, and all of its levels need the same dimension")]
+    Levels,
 }

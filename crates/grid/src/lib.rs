@@ -17,7 +17,9 @@
 mod axis;
 mod error;
 mod grid;
+mod index_set;
 mod interpolate;
+mod level;
 mod locate;
 mod node_table;
 mod points;
@@ -28,6 +30,8 @@ mod sum;
 pub use axis::Axis;
 pub use error::GridError;
 pub use grid::{Basis, Grid, NodeValues};
+pub use index_set::IndexSet;
+pub use level::Level;
 pub use locate::{BLOCK, Cells, Simplices};
 pub use node_table::NodeTable;
 pub use points::Points;

@@ -16,7 +16,9 @@
 //! ```
 
 mod cg;
+mod eigen;
 mod operator;
 
 pub use cg::{ConjugateGradients, Limits, Outcome, Stop};
+pub use eigen::{Truncated, truncated_solve};
 pub use operator::{Jacobi, Operator};

@@ -1,0 +1,71 @@
+//! Downward-closed sets of levels, and the combination technique's coefficients on them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{GridError, Level};
+
+/// A set of levels that holds, with each level, all coarser ones. It names a sparse grid space.
+///
+/// ```
+/// use opticom_grid::{IndexSet, Level};
+///
+/// let scheme = IndexSet::regular(2, 1).scheme();
+/// assert_eq!(scheme, [(Level::from([0, 0]), -1.0), (Level::from([0, 1]), 1.0), (Level::from([1, 0]), 1.0)]);
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct IndexSet {
+    dimension: usize,
+    levels: BTreeSet<Level>,
+}
+
+impl IndexSet {
+    /// The `binom(n + d, d)` levels with `|l|₁ ≤ n`: the paper's sparse grid of level n.
+    pub fn regular(dimension: usize, n: u8) -> Self {
+        let mut levels = vec![std::iter::repeat_n(0, dimension).collect::<Level>()];
+        for coordinate in 0..dimension {
+            let step = |level: &Level| level.refined(coordinate).filter(|finer| finer.sum() <= n.into());
+            levels = levels.into_iter().flat_map(|level| std::iter::successors(Some(level), step)).collect();
+        }
+        Self { dimension, levels: levels.into_iter().collect() }
+    }
+
+    /// The given levels and all coarser ones. There must be at least one, and all of the same dimension.
+    pub fn below(finest: impl IntoIterator<Item = Level>) -> Result<Self, GridError> {
+        let mut open: Vec<Level> = finest.into_iter().collect();
+        let dimension = open.first().ok_or(GridError::Levels)?.len();
+        if open.iter().any(|level| level.len() != dimension) {
+            return Err(GridError::Levels);
+        }
+        let mut levels = BTreeSet::new();
+        while let Some(level) = open.pop() {
+            if !levels.contains(&level) {
+                open.extend(level.parents());
+                levels.insert(level);
+            }
+        }
+        Ok(Self { dimension, levels })
+    }
+
+    /// The number of coordinates.
+    pub fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    /// The levels, in lexicographic order.
+    pub fn levels(&self) -> &BTreeSet<Level> {
+        &self.levels
+    }
+
+    /// The levels whose classical coefficient is not zero, each with it.
+    ///
+    /// The coefficient is `c_l = Σ (−1)^|z|` over the `z ∈ {0, 1}^d` with `l + z` in the set, which on a regular set is
+    /// `(−1)^q·binom(d − 1, q)` for `|l|₁ = n − q`. One difference a coordinate finds all in O(d) look-ups a level.
+    pub fn scheme(&self) -> Vec<(Level, f64)> {
+        let mut coefficients: BTreeMap<&Level, f64> = self.levels.iter().map(|level| (level, 1.0)).collect();
+        for coordinate in 0..self.dimension {
+            let above = |level: &Level| coefficients.get(&level.refined(coordinate)?).copied();
+            coefficients = coefficients.iter().map(|(&level, c)| (level, c - above(level).unwrap_or(0.0))).collect();
+        }
+        coefficients.into_iter().filter(|&(_, c)| c != 0.0).map(|(level, c)| (level.clone(), c)).collect()
+    }
+}
