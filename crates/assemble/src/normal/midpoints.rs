@@ -1,0 +1,168 @@
+//! `BᵀW B`, summed at the midpoints of pairs of nodes.
+//!
+//! An entry depends only on the point halfway between its two nodes: every edge of the Kuhn triangulation has a midpoint
+//! of its own, and the diagonals of a face share one product of d-linear hats. Midpoints are the nodes of the grid one
+//! level finer on every axis. If `p(a)` is the number there of the node with a's indices, the entry `(a, b)` lies at
+//! `p(a) + p(b)`, and adding a row searches for nothing.
+
+use std::sync::Arc;
+
+use opticom_grid::{BLOCK, Basis, Level, Shape};
+
+use super::symmetric::{Symmetric, SymmetricBuilder};
+use crate::basis_values::Located;
+
+/// The number of entries on and above the diagonal that some point could touch.
+pub(super) fn coupled_pairs(level: &Level, basis: Basis) -> f64 {
+    let product = |per_cell: f64| level.iter().map(|&l| per_cell * f64::from(l).exp2() + 1.0).product::<f64>();
+    match basis {
+        Basis::Simplicial => product(2.0),
+        Basis::Multilinear => (product(3.0) + product(1.0)) / 2.0,
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Midpoints {
+    layout: Arc<Layout>,
+    sums: Vec<f64>,
+    /// Work space: the positions of a block's vertices, or the products at one d-linear point.
+    positions: Vec<[u32; BLOCK]>,
+    products: Vec<f64>,
+    /// The midpoints of a cell less its first, leaving out the last axis. Only the d-linear basis fills it.
+    offsets: Vec<usize>,
+}
+
+#[derive(Debug)]
+struct Layout {
+    /// `p(a)` for each node. Twice the last is the last midpoint.
+    positions: Vec<u32>,
+    /// The finer grid's strides, fastest first.
+    strides: Vec<usize>,
+}
+
+impl Midpoints {
+    /// The midpoints must be fewer than 2³¹.
+    pub fn new(shape: &Shape) -> Self {
+        let (mut positions, mut strides, mut stride) = (vec![0], Vec::new(), 1);
+        for line in shape.lines().iter().rev() {
+            let nodes = line.axis.nodes() as u32;
+            positions = (0..nodes).flat_map(|index| positions.iter().map(move |p| p + index * stride)).collect();
+            strides.push(stride as usize);
+            stride *= 2 * nodes - 1;
+        }
+        Self::zeros(Arc::new(Layout { positions, strides }), stride as usize)
+    }
+
+    fn zeros(layout: Arc<Layout>, len: usize) -> Self {
+        Self { layout, sums: vec![0.0; len], positions: Vec::new(), products: Vec::new(), offsets: Vec::new() }
+    }
+
+    pub fn empty(&self) -> Self {
+        Self::zeros(self.layout.clone(), self.len())
+    }
+
+    pub fn len(&self) -> usize {
+        self.sums.len()
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        super::add_to(&mut self.sums, &other.sums);
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, at: &Located, weights: &[f64]) {
+        match at.shares {
+            Some(shares) if !shares.is_empty() => self.add_cells(&at.nodes[0], shares, weights),
+            _ => self.add_simplices(at, weights),
+        }
+    }
+
+    /// `(d + 1)(d + 2) / 2` additions a point.
+    #[inline(always)]
+    fn add_simplices(&mut self, at: &Located, weights: &[f64]) {
+        let len = weights.len().min(BLOCK);
+        self.positions.resize(at.nodes.len(), [0; BLOCK]);
+        for (positions, nodes) in self.positions.iter_mut().zip(at.nodes) {
+            for i in 0..len {
+                positions[i] = self.layout.positions[nodes[i] as usize];
+            }
+        }
+        let sums = &mut self.sums[..];
+        let (mut weighted, mut midpoints, mut products) = ([0.0; BLOCK], [0; BLOCK], [0.0; BLOCK]);
+        for (a, (a_positions, a_values)) in self.positions.iter().zip(at.values).enumerate() {
+            for i in 0..len {
+                weighted[i] = weights[i] * a_values[i];
+            }
+            for (b_positions, b_values) in self.positions.iter().zip(at.values).skip(a) {
+                for i in 0..BLOCK {
+                    (midpoints[i], products[i]) = (a_positions[i] + b_positions[i], weighted[i] * b_values[i]);
+                }
+                for i in 0..len {
+                    // SAFETY: both positions come from the layout, and twice its largest is the last of `sums`.
+                    *unsafe { sums.get_unchecked_mut(midpoints[i] as usize) } += products[i];
+                }
+            }
+        }
+    }
+
+    /// `3^d` additions a point: every product of one of `(1 − s)²`, `s(1 − s)` and `s²` from each line.
+    #[inline(always)]
+    fn add_cells(&mut self, first_nodes: &[u32], shares: &[[f64; BLOCK]], weights: &[f64]) {
+        if self.offsets.is_empty() {
+            self.offsets = self.layout.strides[1..].iter().fold(vec![0], |offsets, stride| {
+                (0..3).flat_map(|step| offsets.iter().map(move |offset| offset + step * stride)).collect()
+            });
+            self.products = vec![0.0; self.offsets.len()];
+        }
+        let factors = |s: f64| [(1.0 - s) * (1.0 - s), s * (1.0 - s), s * s];
+        let (slower, last) = (&shares[..shares.len() - 1], &shares[shares.len() - 1]);
+        for (i, (&node, &weight)) in first_nodes.iter().zip(weights).enumerate() {
+            let mut known = 1;
+            self.products[0] = weight;
+            for line in slower.iter().rev() {
+                let [low, middle, high] = factors(line[i]);
+                let (lows, rest) = self.products.split_at_mut(known);
+                let (middles, highs) = rest.split_at_mut(known);
+                for ((product, at_middle), at_high) in lows.iter_mut().zip(middles).zip(highs) {
+                    (*product, *at_middle, *at_high) = (*product * low, *product * middle, *product * high);
+                }
+                known *= 3;
+            }
+            let (cell, last) = (&mut self.sums[2 * self.layout.positions[node as usize] as usize..], factors(last[i]));
+            for (&offset, product) in self.offsets.iter().zip(&self.products) {
+                for (sum, factor) in cell[offset..offset + 3].iter_mut().zip(last) {
+                    *sum += product * factor;
+                }
+            }
+        }
+    }
+
+    /// The matrix of the entries that are not zero.
+    pub fn finish(self, shape: &Shape, basis: Basis) -> Symmetric {
+        let positions = &self.layout.positions;
+        let mut matrix = SymmetricBuilder::new(shape.nodes());
+        let mut neighbours: Vec<u32> = Vec::new();
+        for node in 0..shape.nodes() as u32 {
+            // The nodes that share a simplex or a cell with this one and do not come before it, rising.
+            neighbours.clear();
+            neighbours.push(node);
+            for line in shape.lines().iter().rev() {
+                let (index, level) = ((node / line.stride) as usize % line.axis.nodes(), neighbours.len());
+                if index + 1 < line.axis.nodes() {
+                    neighbours.extend_from_within(..);
+                    neighbours[level..].iter_mut().for_each(|neighbour| *neighbour += line.stride);
+                }
+                if basis == Basis::Multilinear && index > 0 {
+                    neighbours.extend_from_within(..level);
+                    neighbours.rotate_right(level);
+                    neighbours[..level].iter_mut().for_each(|neighbour| *neighbour -= line.stride);
+                }
+            }
+            let row = &self.sums[positions[node as usize] as usize..];
+            let entry = |other: u32| row[positions[other as usize] as usize];
+            let later = &neighbours[neighbours.partition_point(|&other| other <= node)..];
+            matrix.push_row(entry(node), later.iter().map(|&other| (other, entry(other))));
+        }
+        matrix.finish()
+    }
+}
