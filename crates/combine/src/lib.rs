@@ -1,1 +1,40 @@
-//! The classical and the optimised combination technique for regression.
+//! The classical and the optimised combination technique for regression (Garcke 2006).
+//!
+//! [`fit`] minimises `(1/M) Σ (f(xᵢ) − yᵢ)² + λ‖∇f‖²` (eq. 1) on every full grid of a sparse grid on the unit cube, and
+//! combines the solutions. Centre the targets first: the optimised coefficients depend on their mean.
+//!
+//! ```
+//! use opticom_assemble::{Block, Unwatched};
+//! use opticom_combine::{Settings, fit};
+//!
+//! let points = (0..900).map(|i| [f64::from(i / 30) / 29.0, f64::from(i % 30) / 29.0]);
+//! let rows = Block::from_rows(points.map(|[x, y]| ([x, y], x * x - y * y)));
+//! let settings = Settings { level: Some(4), lambda: Some(1e-6), ..Settings::default() };
+//! let fitted = fit(&[&rows], &settings, &Unwatched)?;
+//! assert!((fitted.grids.value_at(|t| [0.8, 0.3][t]) - 0.55).abs() < 1e-2);
+//! # Ok::<(), opticom_combine::CombineError>(())
+//! ```
+//!
+//! Rows are only ever read in passes of mergeable sums. With the level and λ given, one pass assembles all grids whose
+//! systems fit in memory together, and opticom takes one more for the products of the solutions. A search assembles
+//! each grid once, and for each level and λ reads the training rows once (opticom only) and the held-out rows once.
+
+mod combination;
+mod error;
+mod fit;
+mod functional;
+mod gradient;
+mod partials;
+mod products;
+mod search;
+mod settings;
+mod size;
+mod watch;
+
+pub use combination::{Combination, Convergence};
+pub use error::CombineError;
+pub use fit::{Fit, fit, fit_index_set};
+pub use functional::{Functional, mean_squared_error};
+pub use gradient::{GradientProduct, gradient_products};
+pub use search::{Search, SearchEnd};
+pub use settings::{Settings, Technique};
