@@ -62,6 +62,14 @@ impl Grid {
         &self.values
     }
 
+    /// The values of a dense grid, to change in place.
+    pub fn dense_values_mut(&mut self) -> Option<&mut [f64]> {
+        match &mut self.values {
+            NodeValues::Dense(values) => Some(values),
+            NodeValues::Sparse(_) => None,
+        }
+    }
+
     /// The number of values that the grid stores.
     pub fn stored_nodes(&self) -> usize {
         match &self.values {

@@ -14,6 +14,9 @@ pub enum Error {
     /// The data cannot be learned from.
     #[error(transparent)]
     Data(#[from] DataError),
+    /// One of the paper's methods was refused for its size, or failed.
+    #[error(transparent)]
+    Combine(#[from] opticom_combine::CombineError),
     /// A table lacks a model's inputs.
     #[error(transparent)]
     Input(#[from] InputError),

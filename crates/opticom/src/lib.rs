@@ -5,6 +5,7 @@ mod dataset;
 mod describe;
 mod error;
 mod fit;
+mod memory;
 mod options;
 mod paper;
 
