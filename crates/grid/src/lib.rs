@@ -16,6 +16,7 @@
 
 mod axis;
 mod error;
+mod gradient;
 mod grid;
 mod index_set;
 mod interpolate;

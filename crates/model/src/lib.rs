@@ -4,6 +4,7 @@
 //! [`GridSum`](opticom_grid::GridSum) is evaluated there, and the [`Output`] turns the sum into the target's units.
 
 mod feature;
+mod gradient;
 mod input;
 mod model;
 mod output;

@@ -34,11 +34,29 @@ impl Output {
     /// The prediction for a sum of grids.
     #[inline]
     pub fn apply(&self, sum: f64) -> f64 {
-        let unbounded = match self.link {
+        self.unbounded(sum).clamp(self.floor, self.ceiling)
+    }
+
+    #[inline]
+    fn unbounded(&self, sum: f64) -> f64 {
+        match self.link {
             Link::Identity => self.offset + sum,
             Link::Log { shift } => (self.offset + sum).exp() - shift,
-        };
-        unbounded.clamp(self.floor, self.ceiling)
+        }
+    }
+
+    /// The prediction's change over the sum's change between two sums, or its derivative if they are equal.
+    #[inline]
+    pub fn secant(&self, from: f64, to: f64) -> f64 {
+        let (low, high) = (self.unbounded(from.min(to)), self.unbounded(from.max(to)));
+        if low < self.floor || high > self.ceiling {
+            return if from == to { 0.0 } else { (self.apply(to) - self.apply(from)) / (to - from) };
+        }
+        match self.link {
+            Link::Identity => 1.0,
+            Link::Log { .. } if from == to => (self.offset + from).exp(),
+            Link::Log { .. } => (self.offset + from).exp() * (to - from).exp_m1() / (to - from),
+        }
     }
 
     pub(crate) fn is_valid(&self) -> bool {

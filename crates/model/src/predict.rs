@@ -23,7 +23,7 @@ pub struct Predictions {
 
 impl NumericInput {
     /// For a finite `x` outside the range: a point inside, and how many times its distance from the edge `x` lies out.
-    fn overshoot(&self, x: f64) -> Option<(f64, f64)> {
+    pub(crate) fn overshoot(&self, x: f64) -> Option<(f64, f64)> {
         let (edge, span) = (x.clamp(self.min, self.max), TREND_SPAN * (self.max - self.min));
         (x.is_finite() && x != edge && span > 0.0).then(|| (edge - span.copysign(x - edge), (x - edge).abs() / span))
     }

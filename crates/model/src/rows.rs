@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use ndarray::{ArrayView1, s};
+use ndarray::{Array2, ArrayView1, s};
+use rayon::prelude::*;
 
 use crate::{Input, InputKind, NameError, Table, Values};
 
@@ -95,5 +96,20 @@ impl<'a> Rows<'a> {
             }
         }
         block
+    }
+
+    /// Computes `width` numbers for each row, on the current thread pool. `work` gets a [block](Self::block) and its
+    /// number of rows, and answers column by column.
+    pub fn map_blocks(&self, width: usize, work: impl Fn(&[f64], usize) -> Vec<f64> + Sync) -> Array2<f64> {
+        const ROWS: usize = 1024;
+        let mut results = vec![0.0; self.len * width];
+        results.par_chunks_mut((ROWS * width).max(1)).enumerate().for_each(|(index, out)| {
+            let len = out.len() / width;
+            let columns = work(&self.block(index * ROWS..index * ROWS + len), len);
+            for (row, out) in out.chunks_exact_mut(width).enumerate() {
+                out.iter_mut().enumerate().for_each(|(column, out)| *out = columns[column * len + row]);
+            }
+        });
+        Array2::from_shape_vec((self.len, width), results).expect("the length is the product")
     }
 }

@@ -51,4 +51,12 @@ impl Warp {
         let segment = self.segment(x);
         self.values[segment] + self.slopes[segment] * (x - self.knots[segment])
     }
+
+    /// The derivative at `x`: from the right at a knot, from the left at the last one, and zero outside or at NaN.
+    #[inline]
+    pub fn slope(&self, x: f64) -> f64 {
+        let last = self.knots.len() - 1;
+        let inside = self.knots[0] <= x && x <= self.knots[last];
+        if inside { self.slopes[self.segment(x).min(last.saturating_sub(1))] } else { 0.0 }
+    }
 }
