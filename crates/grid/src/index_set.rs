@@ -69,3 +69,46 @@ impl IndexSet {
         coefficients.into_iter().filter(|&(_, c)| c != 0.0).map(|(level, c)| (level.clone(), c)).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn binomial(n: u32, k: u32) -> f64 {
+        (0..k).fold(1.0, |product, i| product * f64::from(n - i) / f64::from(i + 1))
+    }
+
+    #[test]
+    fn a_regular_set_has_the_papers_coefficients() {
+        for (dimension, n, grids) in [(1, 4, 1), (2, 4, 9), (4, 3, 35), (4, 4, 69), (5, 5, 251), (10, 3, 286)] {
+            let scheme = IndexSet::regular(dimension as usize, n).scheme();
+            assert_eq!(scheme.len(), grids);
+            for (level, coefficient) in scheme {
+                let q = u32::from(n) - level.sum();
+                assert_eq!(coefficient, (-1.0_f64).powi(q as i32) * binomial(dimension - 1, q));
+            }
+        }
+    }
+
+    #[test]
+    fn levels_of_mixed_dimension_are_refused() {
+        assert_eq!(IndexSet::below([Level::from([1]), Level::from([1, 0])]), Err(GridError::Levels));
+        assert_eq!(IndexSet::below([]), Err(GridError::Levels));
+    }
+
+    proptest! {
+        #[test]
+        fn every_hierarchical_space_is_counted_once(finest in prop::collection::vec([0..4_u8, 0..4, 0..3], 1..5)) {
+            let set = IndexSet::below(finest.iter().copied().map(Level::from)).unwrap();
+            let scheme = set.scheme();
+            for level in (0..48).map(|i| Level::from([i / 12, i / 3 % 4, i % 3])) {
+                let is_below = |finer: &Level| level.join(finer) == *finer;
+                let is_member = finest.iter().any(|&finer| is_below(&finer.into()));
+                let count: f64 = scheme.iter().filter(|(grid, _)| is_below(grid)).map(|(_, c)| c).sum();
+                prop_assert_eq!((set.levels().contains(&level), count), (is_member, f64::from(is_member)));
+            }
+        }
+    }
+}
