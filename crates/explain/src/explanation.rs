@@ -1,0 +1,144 @@
+//! Everything that is known about a model as a whole, as plain data.
+
+use opticom_model::{InputError, Model, Rows, Table};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::effects::Background;
+use crate::measure::{Purpose, draw, stream};
+use crate::part::Part;
+use crate::sobol::{Indices, promising_pairs, variances};
+use crate::{Contributor, Effect, Quality, Surface, importance};
+
+/// The interactions that are listed, and those of them that get a surface.
+const INTERACTIONS: [usize; 2] = [20, 6];
+/// A smaller share of the variance is not worth listing.
+const NEGLIGIBLE: f64 = 1e-4;
+
+/// What a model has learned. Every `error` is the standard error of sampling, not the uncertainty of the fit.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Explanation {
+    /// The predicted column.
+    pub target: String,
+    /// The distribution behind the means, effects and Sobol indices, in words.
+    pub measure: String,
+    /// The mean prediction under that distribution.
+    pub mean: f64,
+    /// Its standard deviation.
+    pub deviation: f64,
+    /// The pairs of drawn rows behind the Sobol indices.
+    pub samples: usize,
+    /// The seed of all draws.
+    pub seed: u64,
+    /// Every input, in the model's order.
+    pub inputs: Vec<InputSummary>,
+    /// The strongest pairs of inputs, strongest first.
+    pub interactions: Vec<Interaction>,
+    /// The typical error of one per-row contribution, in the target's units. It is 0 where they are exact.
+    pub contribution_error: f64,
+    /// The errors on the given rows, if they have targets.
+    pub quality: Option<Quality>,
+}
+
+/// What one input does.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct InputSummary {
+    /// The column.
+    pub name: String,
+    /// Its share of what the model explains on real rows; see [`importances`](crate::importances).
+    pub importance: f64,
+    /// Unknown where the importance is the one that the fit stored.
+    pub importance_error: Option<f64>,
+    /// The share of the prediction's variance that it explains alone.
+    pub sobol_first: f64,
+    /// The same with all its interactions.
+    pub sobol_total: f64,
+    /// The larger of the two indices' errors.
+    pub sobol_error: f64,
+    /// Its effect curve.
+    pub effect: Effect,
+}
+
+/// What two inputs do together, beyond the sum of their effects.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Interaction {
+    /// The two columns.
+    pub inputs: [String; 2],
+    /// The share of the prediction's variance in all interactions that involve both.
+    pub strength: f64,
+    /// The share in the interaction of these two alone.
+    pub sobol_second: f64,
+    /// The larger of the two shares' errors.
+    pub error: f64,
+    /// Their joint effect. Only the strongest pairs have one.
+    pub surface: Option<Surface>,
+}
+
+/// Explains a model, on the current thread pool. `data` adds the errors on its rows and measures importances on them.
+pub fn explain(model: &Model, data: Option<&Table>, seed: u64) -> Result<Explanation, InputError> {
+    let rows = data.map(|table| Rows::new(&model.inputs, table)).transpose()?.filter(|rows| !rows.is_empty());
+    let part = &Part::whole(model);
+    let importances: Vec<_> = if rows.is_none() && model.report.importances.len() == model.inputs.len() {
+        model.report.importances.iter().map(|&share| (share, None)).collect()
+    } else {
+        importance::estimates(part, rows.as_ref(), seed).iter().map(|share| (share.value, Some(share.error))).collect()
+    };
+    let singles = variances(part, &[], seed);
+    let mut indices = vec![Indices::default(); model.inputs.len()];
+    part.players.iter().zip(&singles.inputs).for_each(|(player, &own)| indices[player.input] = own);
+    let background = Background::for_curves(part, seed);
+    let summary = |input: usize| InputSummary {
+        name: model.inputs[input].name.clone(),
+        importance: importances[input].0,
+        importance_error: importances[input].1,
+        sobol_first: indices[input].own.value.clamp(0.0, 1.0),
+        sobol_total: indices[input].total.value.min(1.0),
+        sobol_error: indices[input].own.error.max(indices[input].total.error),
+        effect: background.effect(input),
+    };
+    Ok(Explanation {
+        target: model.target.clone(),
+        measure: "independent inputs, each distributed as in training".to_owned(),
+        mean: singles.mean,
+        deviation: singles.deviation,
+        samples: singles.samples,
+        seed,
+        inputs: (0..model.inputs.len()).into_par_iter().map(summary).collect(),
+        interactions: interactions(part, &singles.inputs, rows.as_ref(), seed),
+        contribution_error: contribution_error(part, seed),
+        quality: data.map(|table| Quality::new(model, table, seed)).transpose()?.flatten(),
+    })
+}
+
+fn interactions(part: &Part, singles: &[Indices], rows: Option<&Rows>, seed: u64) -> Vec<Interaction> {
+    let pairs = promising_pairs(part, singles);
+    if pairs.is_empty() {
+        return Vec::new();
+    }
+    let mut ranked: Vec<_> = pairs.iter().zip(variances(part, &pairs, seed).pairs).collect();
+    ranked.retain(|(_, indices)| indices.total.value >= NEGLIGIBLE);
+    ranked.sort_by(|a, b| b.1.total.value.total_cmp(&a.1.total.value));
+    ranked.truncate(INTERACTIONS[0]);
+    let interaction = |(rank, (pair, Indices { own, total })): (usize, (&[usize; 2], Indices))| {
+        let players = pair.map(|player| &part.players[player]);
+        Interaction {
+            inputs: players.map(|player| part.model.inputs[player.input].name.clone()),
+            strength: total.value.min(1.0),
+            sobol_second: own.value.clamp(0.0, 1.0),
+            error: own.error.max(total.error),
+            surface: (rank < INTERACTIONS[1])
+                .then(|| Background::for_surface(part, players, seed).surface(players, rows)),
+        }
+    };
+    ranked.into_par_iter().enumerate().map(interaction).collect()
+}
+
+/// Two seeds give contributions that differ by √2 times the error of either.
+fn contribution_error(part: &Part, seed: u64) -> f64 {
+    const ROWS: usize = 128;
+    let rows = draw(part, ROWS, &mut stream(seed, Purpose::Contributions, 1));
+    let shares = |seed| Contributor::new(part.model, seed).shares(&rows, ROWS);
+    let (a, b) = rayon::join(|| shares(seed), || shares(seed.wrapping_add(1)));
+    let squares: f64 = a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum();
+    (squares / (2 * ROWS * part.players.len().max(1)) as f64).sqrt()
+}

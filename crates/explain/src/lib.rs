@@ -1,0 +1,34 @@
+//! What a fitted model has learned: effects, importances, Sobol indices, contributions, and a report of them.
+//!
+//! Means and variances take the inputs as independent, each distributed as in training. Only [`importances`] and
+//! [`Quality`] look at real rows. Whatever is sampled follows from a seed, on any number of threads.
+//!
+//! ```
+//! use opticom_explain::{Contributor, explain, html_report};
+//! use opticom_model::{InputError, Model, Table};
+//!
+//! fn describe(model: &Model, table: &Table) -> Result<String, InputError> {
+//!     let contributor = Contributor::new(model, 0);
+//!     println!("{} + {}", contributor.baseline(), contributor.contributions(table)?.row(0));
+//!     Ok(html_report(model, &explain(model, Some(table), 0)?))
+//! }
+//! ```
+
+mod anova;
+mod contributions;
+mod effects;
+mod explanation;
+mod importance;
+mod measure;
+mod part;
+mod quality;
+mod report;
+mod sample;
+mod sobol;
+
+pub use contributions::Contributor;
+pub use effects::{Effect, Positions, Surface};
+pub use explanation::{Explanation, InputSummary, Interaction, explain};
+pub use importance::importances;
+pub use quality::Quality;
+pub use report::html_report;

@@ -1,0 +1,95 @@
+//! Some of a model's grids, indexed by the inputs that they read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use opticom_grid::{Basis, NodeValues, Term};
+use opticom_model::{Feature, Model};
+
+/// An input that some grid reads, with all that must be recomputed when it changes.
+#[derive(Debug, Default)]
+pub(crate) struct Player {
+    pub input: usize,
+    pub features: BTreeSet<usize>,
+    /// Positions in [`Part::terms`].
+    pub terms: BTreeSet<usize>,
+    /// About the nanoseconds that a change of this input costs for one row.
+    pub cost: f64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Part<'m> {
+    pub model: &'m Model,
+    pub terms: Vec<&'m Term>,
+    /// In the order of the model's inputs.
+    pub players: Vec<Player>,
+}
+
+impl<'m> Part<'m> {
+    pub fn whole(model: &'m Model) -> Self {
+        Self::new(model, model.grids.terms.iter().collect())
+    }
+
+    pub fn new(model: &'m Model, terms: Vec<&'m Term>) -> Self {
+        let mut players = BTreeMap::<usize, Player>::new();
+        let mut link = |input, term, features: [usize; 2]| {
+            let player = players.entry(input).or_insert_with(|| Player { input, ..Player::default() });
+            player.terms.insert(term);
+            player.features.extend(features);
+        };
+        for (position, term) in terms.iter().enumerate() {
+            for read in term.grid.shape().axes().iter().map(|axis| axis.coordinate) {
+                match &model.features[read] {
+                    Feature::Number { input, .. } | Feature::Label { input, .. } => link(*input, position, [read; 2]),
+                    Feature::Direction { weights, .. } => {
+                        for &(member, _) in weights {
+                            link(model.features[member].inputs(&model.features)[0], position, [member, read]);
+                        }
+                    }
+                }
+            }
+        }
+        let mut players: Vec<_> = players.into_values().collect();
+        for player in &mut players {
+            let feature_cost = |&feature: &usize| match &model.features[feature] {
+                Feature::Direction { weights, .. } => 8.0 + weights.len() as f64,
+                _ => 2.0,
+            };
+            player.cost = player.terms.iter().map(|&term| cost(terms[term])).sum::<f64>()
+                + player.features.iter().map(feature_cost).sum::<f64>();
+        }
+        Self { model, terms, players }
+    }
+
+    pub fn player(&self, input: usize) -> Option<&Player> {
+        self.players.binary_search_by_key(&input, |player| player.input).ok().map(|found| &self.players[found])
+    }
+
+    /// The cost of evaluating one row, then changing each input in turn.
+    pub fn walk_cost(&self) -> f64 {
+        self.terms.iter().map(|term| cost(term)).chain(self.players.iter().map(|player| player.cost)).sum()
+    }
+
+    /// The coordinates of `len` rows, given the column of each player's input. Other inputs count as missing.
+    pub fn coordinates(&self, len: usize, mut column: impl FnMut(usize) -> Vec<f64>) -> Vec<f64> {
+        let mut block = vec![f64::NAN; self.model.inputs.len() * len];
+        for player in &self.players {
+            block[player.input * len..][..len].copy_from_slice(&column(player.input));
+        }
+        Feature::coordinates(&self.model.features, &block, len)
+    }
+}
+
+/// About the nanoseconds of one evaluation. Sample sizes follow from this count, never from a clock.
+fn cost(term: &Term) -> f64 {
+    let lines = term.grid.shape().lines().len() as f64;
+    match (term.grid.basis(), term.grid.values()) {
+        (Basis::Multilinear, _) => 1.5 + 0.5 * lines + 0.25 * lines.exp2(),
+        (Basis::Simplicial, NodeValues::Dense(_)) => 1.5 * (lines + 1.0),
+        (Basis::Simplicial, NodeValues::Sparse(_)) => 3.0 * (lines + 1.0),
+    }
+}
+
+/// The largest multiple of `step`, up to `most` and at least `step`, whose work stays within `budget`.
+pub(crate) fn affordable(budget: f64, cost: f64, step: usize, most: usize) -> usize {
+    (((budget / cost) as usize).min(most) / step).max(1) * step
+}

@@ -1,0 +1,49 @@
+//! How close a model comes to the targets of a table.
+
+use opticom_model::{InputError, Model, Table};
+use rand::seq::index;
+use serde::{Deserialize, Serialize};
+
+use crate::measure::{Purpose, stream};
+
+/// The rows that are kept for plots.
+const SHOWN: usize = 1500;
+
+/// The errors on the rows that were given, each counted once.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Quality {
+    /// The rows that have a target.
+    pub rows: usize,
+    /// The root of the mean squared error.
+    pub rmse: f64,
+    /// The mean absolute error.
+    pub mae: f64,
+    /// The share of the target's variance that the model explains, if it has any.
+    pub r2: Option<f64>,
+    /// The targets of at most 1,500 drawn rows.
+    pub actual: Vec<f64>,
+    /// Their predictions.
+    pub predicted: Vec<f64>,
+}
+
+impl Quality {
+    /// `None` if the table has no targets.
+    pub(crate) fn new(model: &Model, table: &Table, seed: u64) -> Result<Option<Self>, InputError> {
+        let Some(targets) = table.column(&model.target).ok().and_then(|column| column.values.numbers()) else {
+            return Ok(None);
+        };
+        let pairs = targets.iter().copied().zip(model.predict(table)?.values);
+        let pairs: Vec<(f64, f64)> = pairs.filter(|pair| pair.0.is_finite()).collect();
+        if pairs.is_empty() {
+            return Ok(None);
+        }
+        let mean =
+            |of: &dyn Fn(f64, f64) -> f64| pairs.iter().map(|&(y, p)| of(y, p)).sum::<f64>() / pairs.len() as f64;
+        let (centre, mse) = (mean(&|y, _| y), mean(&|y, p| (y - p).powi(2)));
+        let variance = mean(&|y, _| (y - centre).powi(2));
+        let shown = index::sample(&mut stream(seed, Purpose::Rows, 0), pairs.len(), SHOWN.min(pairs.len()));
+        let (actual, predicted) = shown.into_iter().map(|row| pairs[row]).unzip();
+        let r2 = (variance > 0.0).then(|| 1.0 - mse / variance);
+        Ok(Some(Self { rows: pairs.len(), rmse: mse.sqrt(), mae: mean(&|y, p| (y - p).abs()), r2, actual, predicted }))
+    }
+}

@@ -1,0 +1,188 @@
+//! The report's charts, each as one SVG element.
+
+use opticom_model::{Input, NumericInput};
+
+use super::plot::{Plot, Scale};
+use super::text::{number_to, shorten, time};
+use crate::effects::is_discrete;
+use crate::{Effect, Positions, Quality, Surface};
+
+/// The commonest labels whose effects are drawn.
+pub(super) const LABELS: usize = 10;
+/// The height of an effect chart, and the share of it that the density may fill.
+const EFFECT_HEIGHT: f64 = 165.0;
+const DENSITY_HEIGHT: f64 = 0.3;
+/// The shades on either side of zero in a heat map.
+const SHADES: f64 = 12.0;
+
+pub(super) fn predicted_against_actual(quality: &Quality) -> String {
+    let scale = Scale::around(quality.actual.iter().chain(&quality.predicted).copied(), 0.04);
+    let (low, high) = (scale.low, scale.high);
+    let mut plot = Plot::new(scale.clone(), scale, 230.0, ["actual", "predicted"]);
+    plot.dots("rows", 2.0, quality.actual.iter().copied().zip(quality.predicted.iter().copied()));
+    plot.line("guide", [(low, low), (high, high)]);
+    plot.finish("Predicted against actual")
+}
+
+fn residuals(quality: &Quality) -> impl Iterator<Item = f64> {
+    quality.actual.iter().zip(&quality.predicted).map(|(actual, predicted)| actual - predicted)
+}
+
+pub(super) fn residuals_against_predicted(quality: &Quality) -> String {
+    let x = Scale::around(quality.predicted.iter().copied(), 0.04);
+    let y = Scale::around(residuals(quality).flat_map(|residual| [residual, -residual]), 0.04);
+    let mut plot = Plot::new(x, y, 230.0, ["predicted", "actual − predicted"]);
+    plot.dots("rows", 2.0, quality.predicted.iter().copied().zip(residuals(quality)));
+    plot.line("guide", [(plot.x.low, 0.0), (plot.x.high, 0.0)]);
+    plot.finish("Residuals against predicted")
+}
+
+pub(super) fn residual_histogram(quality: &Quality) -> String {
+    const BINS: usize = 35;
+    let x = Scale::around([-4.0 * quality.rmse, 4.0 * quality.rmse], 0.0);
+    let (low, width, mut shares) = (x.low, (x.high - x.low) / BINS as f64, [0.0; BINS]);
+    for residual in residuals(quality) {
+        shares[(((residual - low) / width) as usize).min(BINS - 1)] += 100.0 / quality.actual.len() as f64;
+    }
+    let y = Scale::around(shares.map(|share| 1.05 * share).into_iter().chain([0.0]), 0.0);
+    let mut plot = Plot::new(x, y, 230.0, ["actual − predicted", "% of rows"]);
+    let edge = |bin: usize, part: f64| low + (bin as f64 + part) * width;
+    let bars: String = (0..BINS).map(|i| plot.outline((edge(i, 0.06), 0.0), (edge(i, 0.94), shares[i]))).collect();
+    plot.path("bars", &bars);
+    plot.finish("Histogram of the residuals")
+}
+
+/// `least` is the smallest range of effects to show: a negligible effect should look flat.
+pub(super) fn effect(input: &Input, effect: &Effect, least: f64) -> String {
+    let missing = (input.missing_share > 0.0).then_some(effect.missing);
+    let plot = match input.numeric() {
+        Some(numeric) => curve(numeric, effect, missing, least),
+        None => label_bars(effect, missing, least),
+    };
+    plot.finish(&format!("Effect of {}", input.name))
+}
+
+fn curve(numeric: &NumericInput, effect: &Effect, missing: Option<f64>, least: f64) -> Plot {
+    // A far outlier would squeeze all other rows into a corner.
+    let (first, last) = (numeric.quantiles[0], numeric.quantiles[numeric.quantiles.len() - 1]);
+    let reach = if last > first { (last - first) / 2.0 } else { f64::INFINITY };
+    let all = effect.at.x.iter().copied().zip(effect.values.iter().copied());
+    let points: Vec<_> = all.filter(|&(x, _)| first - reach <= x && x <= last + reach).collect();
+    let x = Scale::around(points.iter().map(|point| point.0), 0.03);
+    let y = Scale::around(points.iter().map(|point| point.1).chain(missing).chain([-least, least]), 0.08);
+    let mut plot = Plot::new(if numeric.time { x.in_time() } else { x }, y, EFFECT_HEIGHT, ["", ""]);
+    let bars = if is_discrete(numeric) { spikes(&plot.x, &effect.at) } else { histogram(numeric) };
+    let tallest = bars.iter().map(|bar| bar.2).fold(f64::MIN_POSITIVE, f64::max);
+    let top = |height: f64| plot.y.low + DENSITY_HEIGHT * (plot.y.high - plot.y.low) * height / tallest;
+    let shown = bars.iter().filter(|bar| plot.x.low <= bar.0 && bar.1 <= plot.x.high);
+    let density: String = shown.map(|bar| plot.outline((bar.0, plot.y.low), (bar.1, top(bar.2)))).collect();
+    plot.path("density", &density);
+    plot.line("guide", [(plot.x.low, 0.0), (plot.x.high, 0.0)]);
+    if let Some(value) = missing {
+        plot.line("missing", [(plot.x.low, value), (plot.x.high, value)]);
+        plot.add(format!("<text class='missing' x='{}' y='{:.1}'>missing</text>", plot.right, plot.up(value) - 4.0));
+    }
+    plot.line("curve", points.iter().copied());
+    if is_discrete(numeric) {
+        plot.dots("marks", 2.8, points);
+    }
+    plot
+}
+
+/// Bars from, to and how high, for an input with few values.
+fn spikes(scale: &Scale, at: &Positions) -> Vec<(f64, f64, f64)> {
+    let half = (scale.high - scale.low) / 80.0;
+    at.x.iter().zip(&at.shares).map(|(x, &share)| (x - half, x + half, share)).collect()
+}
+
+/// The same for any other input, from the distribution function through its quantiles.
+fn histogram(NumericInput { quantiles, .. }: &NumericInput) -> Vec<(f64, f64, f64)> {
+    const BINS: u32 = 24;
+    let rank = |x: f64| match quantiles.partition_point(|&quantile| quantile < x) {
+        0 => 0.0,
+        above if above == quantiles.len() => (above - 1) as f64,
+        above => above as f64 - (quantiles[above] - x) / (quantiles[above] - quantiles[above - 1]),
+    };
+    let (low, high) = (quantiles[0], quantiles[quantiles.len() - 1]);
+    let edge = |bin: u32| low + (high - low) * f64::from(bin) / f64::from(BINS);
+    let below = |bin: u32| if bin == BINS { (quantiles.len() - 1) as f64 } else { rank(edge(bin)) };
+    (0..BINS).map(|bin| (edge(bin), edge(bin + 1), below(bin + 1) - below(bin))).collect()
+}
+
+/// The commonest labels in the order of their effects. A bar's thickness grows with its label's share of the rows.
+fn label_bars(effect: &Effect, missing: Option<f64>, least: f64) -> Plot {
+    let labels = effect.at.labels.iter().flatten().zip(&effect.values).zip(&effect.at.shares);
+    let mut bars: Vec<_> = labels.map(|((label, &value), &share)| (shorten(label, 16), value, share, "bars")).collect();
+    bars.sort_by(|a, b| b.2.total_cmp(&a.2));
+    bars.truncate(LABELS);
+    bars.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let unlabelled = (1.0 - effect.at.shares.iter().sum::<f64>()).max(0.0);
+    bars.splice(0..0, missing.map(|value| ("(missing)".to_owned(), value, unlabelled, "bars missing")));
+    let x = Scale::around(bars.iter().map(|bar| bar.1).chain([-least, least]), 0.06);
+    let mut plot = Plot::new(x, Scale::of_cells(bars.iter().map(|bar| bar.0.clone())), EFFECT_HEIGHT + 1.0, ["", ""]);
+    let commonest = bars.iter().map(|bar| bar.2).fold(f64::MIN_POSITIVE, f64::max);
+    for (row, (_, value, share, class)) in bars.iter().enumerate() {
+        let (middle, half) = (row as f64 + 0.5, (0.08 * bars.len() as f64).min(0.4) * (share / commonest).max(0.15));
+        plot.path(class, &plot.outline((0.0, middle - half), (*value, middle + half)));
+    }
+    plot.line("guide", [(0.0, 0.0), (0.0, plot.y.high)]);
+    plot
+}
+
+/// A surface less each input's own effect.
+pub(super) fn pure_interaction(surface: &Surface) -> Vec<Vec<f64>> {
+    let mean = |side: usize, value: &dyn Fn(usize) -> f64| {
+        let shares = &surface.at[side].shares;
+        let total = shares.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        shares.iter().enumerate().map(|(i, share)| share * value(i)).sum::<f64>() / total
+    };
+    let mut values = surface.values.clone();
+    for row in &mut values {
+        let centre = mean(1, &|j| row[j]);
+        row.iter_mut().for_each(|value| *value -= centre);
+    }
+    for j in 0..surface.at[1].x.len() {
+        let centre = mean(0, &|i| values[i][j]);
+        values.iter_mut().for_each(|row| row[j] -= centre);
+    }
+    values
+}
+
+/// The chart, and the value of its darkest shade.
+pub(super) fn heat_map(inputs: [&Input; 2], surface: &Surface, values: &[Vec<f64>]) -> (String, f64) {
+    let [x, y] = [0, 1].map(|side| Scale::of_cells(side_labels(inputs[side], &surface.at[side])));
+    let mut plot = Plot::new(x, y, 240.0, inputs.map(|input| input.name.as_str()));
+    // With few rows a cell, an empty one would be chance.
+    let cells = values.iter().map(Vec::len).sum::<usize>() as u64;
+    let rows = surface.rows.as_ref().filter(|rows| rows.iter().flatten().sum::<u64>() >= 5 * cells);
+    let darkest = values.iter().flatten().fold(0.0, |most: f64, value| most.max(value.abs()));
+    let (mut shades, mut empty) = (std::collections::BTreeMap::<i32, String>::new(), String::new());
+    for (i, j, value) in
+        values.iter().enumerate().flat_map(|(i, row)| row.iter().enumerate().map(move |(j, v)| (i, j, v)))
+    {
+        let cell = plot.outline((i as f64, j as f64), (i as f64 + 1.0, j as f64 + 1.0));
+        if rows.is_some_and(|rows| rows[i][j] == 0) {
+            empty += &cell;
+        }
+        *shades.entry((SHADES * value / darkest).round() as i32).or_default() += &cell;
+    }
+    plot.path("paper", &plot.outline((0.0, 0.0), (plot.x.high, plot.y.high)));
+    for (shade, cells) in shades {
+        let (class, opacity) = (if shade < 0 { "below" } else { "above" }, f64::from(shade.abs()) / SHADES);
+        plot.add(format!("<path class='{class}' opacity='{opacity:.2}' d='{cells}'/>"));
+    }
+    plot.path("empty", &empty);
+    (plot.finish(&format!("Effect of {} and {}", inputs[0].name, inputs[1].name)), darkest)
+}
+
+fn side_labels(input: &Input, at: &Positions) -> Vec<String> {
+    if let Some(labels) = &at.labels {
+        return labels.iter().map(|label| shorten(label, 11)).collect();
+    }
+    let span = at.x[at.x.len() - 1] - at.x[0];
+    let label = |&x: &f64| match input.numeric() {
+        Some(numeric) if numeric.time => time(x, span),
+        _ => number_to(x, (span / 20.0).min(x.abs() / 10.0)),
+    };
+    at.x.iter().map(label).collect()
+}
