@@ -1,3 +1,5 @@
 //! The opticom command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    opticom_cli::run(std::env::args_os()).into()
+}

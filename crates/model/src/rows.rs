@@ -1,12 +1,12 @@
 //! A table's columns, matched by name to a model's inputs.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayView1, s};
 use rayon::prelude::*;
 
-use crate::{Input, InputKind, NameError, Table, Values};
+use crate::{CategoricalInput, Input, InputKind, Labels, NameError, Table, Values, find_names};
 
 /// A table that does not have a model's inputs.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -30,7 +30,7 @@ pub enum InputError {
 enum Source<'a> {
     Numbers(ArrayView1<'a, f64>),
     /// The table's codes, and the model's code for each of them.
-    Labels(&'a [u32], Vec<f64>),
+    Labels(Cow<'a, [u32]>, Vec<f64>),
 }
 
 /// A table as rows of numbers in the order of a model's inputs: NaN for a missing value, and for a label its index
@@ -44,27 +44,41 @@ pub struct Rows<'a> {
 impl<'a> Rows<'a> {
     /// Finds each input among the table's columns. Other columns are ignored.
     pub fn new(inputs: &[Input], table: &'a Table) -> Result<Self, InputError> {
-        // Exact, unique names are found in O(1), which keeps wide tables linear.
-        let mut exact = HashMap::new();
-        for column in table.columns() {
-            exact.entry(column.name.as_str()).and_modify(|found| *found = None).or_insert(Some(column));
-        }
-        let source = |input: &Input| {
-            let column = match exact.get(input.name.as_str()) {
-                Some(Some(column)) => column,
-                _ => table.column(&input.name)?,
-            };
+        let names: Vec<&str> = table.columns().iter().map(|column| column.name.as_str()).collect();
+        let positions = find_names(&names, inputs.iter().map(|input| input.name.as_str()))?;
+        let source = |(input, position): (&Input, usize)| {
             let mismatch = |expected, found| Err(InputError::Kind { name: input.name.clone(), expected, found });
-            match (&input.kind, &column.values) {
-                (InputKind::Numeric(_), Values::Numeric(x) | Values::Time(x)) => Ok(Source::Numbers(x.view())),
-                (InputKind::Categorical(known), Values::Categorical(labels)) => {
-                    Ok(Source::Labels(&labels.codes, labels.names.iter().map(|name| known.code(name)).collect()))
+            match (&input.kind, &table.columns()[position].values) {
+                (InputKind::Numeric(_), Values::Numeric(numbers)) => Ok(Source::Numbers(numbers.view())),
+                (InputKind::Numeric(numeric), Values::Time(seconds)) if numeric.time => {
+                    Ok(Source::Numbers(seconds.view()))
                 }
-                (InputKind::Numeric(_), _) => mismatch("numbers", "labels"),
-                (InputKind::Categorical(_), _) => mismatch("labels", "numbers"),
+                (InputKind::Categorical(known), Values::Categorical(labels)) => {
+                    Ok(Source::Labels(Cow::Borrowed(&labels.codes), known.codes(&labels.names)))
+                }
+                (InputKind::Categorical(known), Values::Numeric(numbers)) => {
+                    let labels = Labels::from_numbers(numbers.iter().copied());
+                    Ok(Source::Labels(Cow::Owned(labels.codes), known.codes(&labels.names)))
+                }
+                // A column without any value has no type of its own.
+                (InputKind::Numeric(_), Values::Categorical(labels)) if labels.names.is_empty() => {
+                    Ok(Source::Labels(Cow::Borrowed(&labels.codes), Vec::new()))
+                }
+                (InputKind::Numeric(_), Values::Categorical(_)) => mismatch("numbers", "labels"),
+                (InputKind::Numeric(_), Values::Time(_)) => mismatch("numbers", "dates"),
+                (InputKind::Categorical(_), Values::Time(_)) => mismatch("labels", "dates"),
             }
         };
-        Ok(Self { sources: inputs.iter().map(source).collect::<Result<_, _>>()?, len: table.rows() })
+        Ok(Self { sources: inputs.iter().zip(positions).map(source).collect::<Result<_, _>>()?, len: table.rows() })
+    }
+
+    /// The number of rows with a label that training never saw.
+    pub fn count_unseen(&self) -> usize {
+        let has_unseen = |&input: &usize| matches!(&self.sources[input], Source::Labels(_, recoded) if recoded.contains(&CategoricalInput::UNSEEN));
+        let inputs: Vec<usize> = (0..self.sources.len()).filter(has_unseen).collect();
+        (0..self.len)
+            .filter(|&row| inputs.iter().any(|&input| self.get(row, input) == CategoricalInput::UNSEEN))
+            .count()
     }
 
     /// The number of rows.

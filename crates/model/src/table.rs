@@ -2,45 +2,11 @@
 
 use ndarray::{Array1, ArrayBase, ArrayView1, ArrayView2, Axis, CowRepr, Ix1};
 
+use crate::{Labels, NameError, find_name};
+
 /// A numeric column, owned or borrowed with any stride. NaN marks a missing value.
 // Naming the element type, which the alias `CowArray` leaves to a projection, keeps tables covariant in `'a`.
 pub type Numbers<'a> = ArrayBase<CowRepr<'a, f64>, Ix1, f64>;
-
-/// A categorical column: each row holds the index of its name.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Labels {
-    /// The distinct labels, in any order.
-    pub names: Vec<String>,
-    /// One index into `names` a row, or [`Labels::MISSING`].
-    pub codes: Vec<u32>,
-}
-
-impl Labels {
-    /// The code of a row without a label.
-    pub const MISSING: u32 = u32::MAX;
-
-    /// The label of a row, if it has one.
-    pub fn get(&self, row: usize) -> Option<&str> {
-        self.names.get(self.codes[row] as usize).map(String::as_str)
-    }
-}
-
-impl<S: AsRef<str>> FromIterator<Option<S>> for Labels {
-    fn from_iter<I: IntoIterator<Item = Option<S>>>(rows: I) -> Self {
-        let mut names = Vec::new();
-        let mut known = std::collections::HashMap::new();
-        let mut code = |name: &str| {
-            known.get(name).copied().unwrap_or_else(|| {
-                let code = names.len() as u32;
-                names.push(name.to_owned());
-                known.insert(name.to_owned(), code);
-                code
-            })
-        };
-        let codes = rows.into_iter().map(|row| row.map_or(Self::MISSING, |name| code(name.as_ref()))).collect();
-        Self { names, codes }
-    }
-}
 
 /// The cells of one column.
 #[derive(Debug, Clone, PartialEq)]
@@ -51,6 +17,12 @@ pub enum Values<'a> {
     Time(Numbers<'a>),
     /// Labels.
     Categorical(Labels),
+}
+
+impl From<Vec<f64>> for Values<'_> {
+    fn from(numbers: Vec<f64>) -> Self {
+        Self::Numeric(Array1::from(numbers).into())
+    }
 }
 
 impl Values<'_> {
@@ -112,9 +84,17 @@ pub struct RowLines {
 }
 
 impl RowLines {
+    /// Records the lines of another table whose first row becomes `first_row`.
+    pub fn append(&mut self, first_row: usize, other: &Self) {
+        self.set(first_row, other.line(0));
+        other.runs.iter().for_each(|&(row, line)| self.set(first_row + row, line));
+    }
+
     /// Records that `row` starts on `line`, and so on for later rows. Rows must come in rising order.
+    #[inline]
     pub fn set(&mut self, row: usize, line: u64) {
-        if self.line(row) != line {
+        let (first, first_line) = self.runs.last().copied().unwrap_or((0, 1));
+        if first_line + (row - first) as u64 != line {
             self.runs.push((row, line));
         }
     }
@@ -138,7 +118,7 @@ pub struct Table<'a> {
 
 /// Columns that do not form a table.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("column {name:?} has {found} rows, but the first column has {expected}")]
+#[error("column {name:?} has {found} rows, but the table has {expected}")]
 pub struct TableError {
     name: String,
     found: usize,
@@ -149,9 +129,21 @@ impl<'a> Table<'a> {
     /// Checks that the columns are equally long.
     pub fn new(columns: Vec<Column<'a>>) -> Result<Self, TableError> {
         let rows = columns.first().map_or(0, |column| column.values.rows());
-        match columns.iter().find(|column| column.values.rows() != rows) {
-            Some(odd) => Err(TableError { name: odd.name.clone(), found: odd.values.rows(), expected: rows }),
-            None => Ok(Self { columns, rows, lines: RowLines::default() }),
+        Self::with_lines(columns, rows, RowLines::default())
+    }
+
+    /// Like [`Table::new`], for rows of known number and origin. There may be no column.
+    pub fn with_lines(columns: Vec<Column<'a>>, rows: usize, lines: RowLines) -> Result<Self, TableError> {
+        let table = Self { columns, rows, lines };
+        table.columns.iter().try_for_each(|column| table.check_length(column))?;
+        Ok(table)
+    }
+
+    /// Checks that a column has as many rows as the table.
+    pub fn check_length(&self, column: &Column) -> Result<(), TableError> {
+        match column.values.rows() {
+            found if found == self.rows => Ok(()),
+            found => Err(TableError { name: column.name.clone(), found, expected: self.rows }),
         }
     }
 
@@ -198,43 +190,5 @@ impl<'a> Table<'a> {
         let mut lines = RowLines::default();
         rows.iter().enumerate().for_each(|(new, &old)| lines.set(new, self.lines.line(old)));
         Table { columns: self.columns.iter().map(select).collect(), rows: rows.len(), lines }
-    }
-}
-
-/// A name that does not pick exactly one column.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum NameError {
-    /// No column has the name.
-    #[error("there is no column {name:?}; the columns are {available}")]
-    Missing {
-        /// The name that was asked for.
-        name: String,
-        /// The first few names that exist.
-        available: String,
-    },
-    /// Several columns have the name.
-    #[error("more than one column is named {0:?}")]
-    Doubled(String),
-}
-
-/// The position of `wanted` among `names`. An exact match wins; otherwise letter case and padding are ignored.
-pub fn find_name<'n>(names: impl Iterator<Item = &'n str> + Clone, wanted: &str) -> Result<usize, NameError> {
-    const NAMES_SHOWN: usize = 12;
-    let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        names.clone().enumerate().filter(|(_, name)| same(name)).map(|(position, _)| position).collect()
-    };
-    let mut found = matching(&|name| name == wanted);
-    if found.is_empty() {
-        let folded = wanted.trim().to_lowercase();
-        found = matching(&|name| name.trim().to_lowercase() == folded);
-    }
-    match found[..] {
-        [position] => Ok(position),
-        [] => {
-            let mut shown: Vec<String> = names.clone().take(NAMES_SHOWN).map(|name| format!("{name:?}")).collect();
-            shown.extend(names.clone().nth(NAMES_SHOWN).map(|_| "…".to_owned()));
-            Err(NameError::Missing { name: wanted.to_owned(), available: shown.join(", ") })
-        }
-        _ => Err(NameError::Doubled(wanted.to_owned())),
     }
 }

@@ -2,22 +2,15 @@
 
 use std::collections::HashMap;
 
-use opticom_model::{Column, NameError, SkippedColumn, Table, TableError, Values};
+use opticom_model::{Column, Labels, NameError, SkippedColumn, Table, TableError, Values};
+use rayon::prelude::*;
 
-/// Which column of a table does what. Every other column is an input.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Roles {
-    /// The column to predict. Left unset, it is the last one without another role.
-    pub target: Option<String>,
-    /// The column of row weights.
-    pub weights: Option<String>,
-    /// The column whose equal values mark related rows.
-    pub group: Option<String>,
-    /// Columns to leave out.
-    pub ignore: Vec<String>,
-    /// Columns whose numbers are labels.
-    pub categorical: Vec<String>,
-}
+use crate::Roles;
+use crate::roles::Role;
+use crate::screen::{is_totals_row, reason_to_skip};
+
+/// The most labels that an input may have. An identifier is skipped before this applies.
+pub const MAX_LABELS: usize = 1_000_000;
 
 /// Data that cannot be learned from.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -28,10 +21,23 @@ pub enum DataError {
     /// The columns differ in length.
     #[error(transparent)]
     Table(#[from] TableError),
-    /// The target or the weights are not numbers.
-    #[error("the {role}, column {name:?}, must hold numbers")]
+    /// One column was given two roles that exclude each other.
+    #[error("column {name:?} cannot be both {first} and {second}")]
+    TwoRoles {
+        /// The column.
+        name: String,
+        /// One role.
+        first: &'static str,
+        /// The other.
+        second: &'static str,
+    },
+    /// An input has more than [`MAX_LABELS`] labels.
+    #[error("column {0:?} has more than {MAX_LABELS} labels; leave it out with --ignore")]
+    TooManyLabels(String),
+    /// A column whose role needs numbers has labels.
+    #[error("column {name:?} is {role}, and must hold numbers")]
     NotNumeric {
-        /// "target" or "weights".
+        /// Such as "the target".
         role: &'static str,
         /// The column.
         name: String,
@@ -50,8 +56,18 @@ pub enum DataError {
     #[error("there is no column to predict")]
     NoTarget,
     /// No row has a target and a positive weight.
-    #[error("there is no row to learn from")]
-    NoRows,
+    #[error("no row has a value of {0:?} and a weight above zero")]
+    NoRows(String),
+    /// There are fewer than two folds, or fewer rows or groups than folds.
+    #[error("cannot split {count} {unit} into {folds} folds")]
+    Folds {
+        /// The folds that were asked for.
+        folds: usize,
+        /// "rows" or "groups".
+        unit: &'static str,
+        /// How many of those there are.
+        count: usize,
+    },
 }
 
 /// Checked training data. Every row has a finite target and a positive weight, and no input is infinite.
@@ -69,66 +85,106 @@ pub struct Dataset<'a> {
 }
 
 impl<'a> Dataset<'a> {
-    /// Splits a table by the columns' roles.
+    /// Splits a table by the columns' roles, checks it as [`Dataset::new`] does, and skips identifiers and free text.
     pub fn from_table(table: Table<'a>, roles: &Roles) -> Result<Self, DataError> {
-        let position = |name: &Option<String>| name.as_deref().map(|name| table.position(name)).transpose();
-        let (target, weights, group) = (position(&roles.target)?, position(&roles.weights)?, position(&roles.group)?);
-        let ignored = roles.ignore.iter().map(|name| table.position(name)).collect::<Result<Vec<_>, _>>()?;
-        let lines = table.lines.clone();
-        let mut columns: Vec<_> = table.into_columns().into_iter().map(Some).collect();
-        let mut take = |position: Option<usize>| columns[position?].take();
-        let (target, weights, group) = (take(target), take(weights), take(group));
-        ignored.into_iter().for_each(|position| columns[position] = None);
-        let mut columns: Vec<_> = columns.into_iter().flatten().collect();
-        let target = target.or_else(|| columns.pop()).ok_or(DataError::NoTarget)?;
-        let mut inputs =
-            if columns.is_empty() { Table::without_columns(target.values.rows()) } else { Table::new(columns)? };
-        inputs.lines = lines;
-        Self::new(inputs, target, weights, group)
+        let names: Vec<&str> = table.columns().iter().map(|column| column.name.as_str()).collect();
+        let roles = roles.assign(&names)?;
+        Self::with_roles(table, &roles)
     }
 
-    /// Checks the rows, and drops those without a target or with a weight of zero.
+    /// `roles` has one role for each column.
+    pub(crate) fn with_roles(table: Table<'a>, roles: &[Role]) -> Result<Self, DataError> {
+        let (rows, lines) = (table.rows(), table.lines.clone());
+        let (mut inputs, mut screened, mut target, mut weights, mut group) = (Vec::new(), Vec::new(), None, None, None);
+        for (mut column, &role) in table.into_columns().into_iter().zip(roles) {
+            match (role, &column.values) {
+                (Role::Ignored, _) => {}
+                (Role::Target, _) => target = Some(column),
+                (Role::Weights, _) => weights = Some(column),
+                (Role::Group, _) => group = Some(column),
+                (Role::Numeric, Values::Categorical(_)) => {
+                    return Err(DataError::NotNumeric { role: role.phrase(), name: column.name });
+                }
+                (Role::Input | Role::Numeric | Role::Categorical, values) => {
+                    if let (Role::Categorical, Some(numbers)) = (role, values.numbers()) {
+                        column.values = Values::Categorical(Labels::from_numbers(numbers.iter().copied()));
+                    }
+                    screened.push(role == Role::Input);
+                    inputs.push(column);
+                }
+            }
+        }
+        let inputs = Table::with_lines(inputs, rows, lines)?;
+        Self::checked(inputs, target.ok_or(DataError::NoTarget)?, weights, group)?.screened(&screened)
+    }
+
+    /// Checks the rows, and drops those without a target or with a weight of zero. Every column stays an input.
     pub fn new(
         inputs: Table<'a>,
         target: Column,
         weights: Option<Column>,
         groups: Option<Column>,
     ) -> Result<Self, DataError> {
-        let check = |column: &Column, is_wrong: fn(f64) -> bool, fault| {
-            let row = column.values.numbers().and_then(|numbers| numbers.iter().position(|&x| is_wrong(x)));
-            row.map_or(Ok(()), |row| {
-                Err(DataError::Value { line: inputs.lines.line(row), name: column.name.clone(), fault })
-            })
-        };
-        for column in inputs.columns().iter().chain([&target]).chain(&weights) {
-            check(column, f64::is_infinite, "the value is infinite")?;
+        let screened = vec![false; inputs.columns().len()];
+        Self::checked(inputs, target, weights, groups)?.screened(&screened)
+    }
+
+    fn checked(
+        inputs: Table<'a>,
+        target: Column,
+        weights: Option<Column>,
+        groups: Option<Column>,
+    ) -> Result<Self, DataError> {
+        let (rows, lines) = (inputs.rows(), inputs.lines.clone());
+        let names: Vec<&str> = inputs.columns().iter().map(|column| column.name.as_str()).collect();
+        opticom_model::find_names(&names, names.iter().copied())?;
+        let check_finite = |column| check(&inputs, column, |_, x| x.is_infinite(), "the value is infinite");
+        inputs.columns().par_iter().map(check_finite).collect::<Vec<_>>().into_iter().collect::<Result<(), _>>()?;
+        let Targets { values, weights } = Targets::new(&inputs, &target, weights.as_ref())?;
+        if is_totals_row(&values) {
+            let fault = "the last row holds the sum of all others; remove this row of totals";
+            return Err(DataError::Value { line: lines.line(rows - 1), name: target.name, fault });
         }
-        if let Some(weights) = &weights {
-            check(weights, |weight| weight < 0.0, "a weight cannot be negative")?;
-        }
-        let numbers = |column: &Column, role| {
-            let numbers = column.values.numbers().map(|numbers| numbers.to_vec());
-            numbers.ok_or_else(|| DataError::NotNumeric { role, name: column.name.clone() })
-        };
+        groups.iter().try_for_each(|groups| inputs.check_length(groups))?;
         let all = Self {
-            target: numbers(&target, "target")?,
-            weights: weights.map(|weights| numbers(&weights, "weights")).transpose()?,
-            groups: groups.map(|groups| number_groups(&groups.values)),
-            inputs,
+            inputs: Table::with_lines(inputs.into_columns().into_iter().map(tidied).collect(), rows, lines)?,
             target_name: target.name,
+            target: values,
+            weights,
+            groups: groups.map(|groups| number_groups(&tidied(groups).values)),
             rows_without_target: 0,
             rows_without_weight: 0,
             skipped_columns: Vec::new(),
         };
-        let mut kept: Vec<usize> = (0..all.rows()).filter(|&row| !all.target[row].is_nan()).collect();
-        let rows_without_target = (all.rows() - kept.len()) as u64;
-        kept.retain(|&row| all.weights.as_ref().is_none_or(|weights| weights[row] > 0.0));
-        let rows_without_weight = (all.rows() - kept.len()) as u64 - rows_without_target;
-        match kept.len() {
-            0 => Err(DataError::NoRows),
-            rows if rows == all.rows() => Ok(all),
-            _ => Ok(Self { rows_without_target, rows_without_weight, ..all.select(&kept) }),
+        let rows_without_target = all.target.iter().filter(|y| y.is_nan()).count() as u64;
+        let is_kept = |&row: &usize| !all.target[row].is_nan() && all.weights.as_ref().is_none_or(|w| w[row] > 0.0);
+        match (0..rows).filter(is_kept).count() {
+            0 => Err(DataError::NoRows(all.target_name)),
+            kept if kept == rows => Ok(all),
+            kept => {
+                let rows_without_weight = (rows - kept) as u64 - rows_without_target;
+                let kept: Vec<usize> = (0..rows).filter(is_kept).collect();
+                Ok(Self { rows_without_target, rows_without_weight, ..all.select(&kept) })
+            }
         }
+    }
+
+    /// Skips the identifiers among the inputs that `screened` marks.
+    fn screened(mut self, screened: &[bool]) -> Result<Self, DataError> {
+        let (rows, lines, alone) = (self.rows(), self.inputs.lines.clone(), screened.len() == 1);
+        let mut inputs = Vec::new();
+        for (column, &screened) in std::mem::take(&mut self.inputs).into_columns().into_iter().zip(screened) {
+            match (screened.then(|| reason_to_skip(&column, &self.target, alone)).flatten(), &column.values) {
+                (Some(reason), _) => {
+                    self.skipped_columns.push(SkippedColumn { name: column.name, reason: reason.into() })
+                }
+                (None, Values::Categorical(labels)) if labels.names.len() > MAX_LABELS => {
+                    return Err(DataError::TooManyLabels(column.name));
+                }
+                (None, _) => inputs.push(column),
+            }
+        }
+        Ok(Self { inputs: Table::with_lines(inputs, rows, lines)?, ..self })
     }
 
     /// The number of rows.
@@ -144,6 +200,21 @@ impl<'a> Dataset<'a> {
     /// The values to predict.
     pub fn target(&self) -> &[f64] {
         &self.target
+    }
+
+    /// The name of the column to predict.
+    pub fn target_name(&self) -> &str {
+        &self.target_name
+    }
+
+    /// The columns that were left out as identifiers.
+    pub fn skipped_columns(&self) -> &[SkippedColumn] {
+        &self.skipped_columns
+    }
+
+    /// The weight of each row, if they differ.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
     }
 
     /// A copy of the given rows, in the given order.
@@ -163,6 +234,53 @@ impl<'a> Dataset<'a> {
     }
 }
 
+/// A checked target with its weights. A row's target is finite or missing, and one that has a target has a weight ≥ 0.
+pub(crate) struct Targets {
+    pub values: Vec<f64>,
+    pub weights: Option<Vec<f64>>,
+}
+
+impl Targets {
+    /// `table` gives the rows' number and lines.
+    pub fn new(table: &Table, target: &Column, weights: Option<&Column>) -> Result<Self, DataError> {
+        let numbers = |column: &Column, role: Role| {
+            table.check_length(column)?;
+            check(table, column, |_, x| x.is_infinite(), "the value is infinite")?;
+            let numbers = column.values.numbers().map(|numbers| numbers.to_vec());
+            numbers.ok_or_else(|| DataError::NotNumeric { role: role.phrase(), name: column.name.clone() })
+        };
+        let values = numbers(target, Role::Target)?;
+        let checked = |column| {
+            let weights = numbers(column, Role::Weights)?;
+            check(table, column, |_, weight| weight < 0.0, "a weight cannot be negative")?;
+            let is_missing = |row: usize, weight: f64| weight.is_nan() && !values[row].is_nan();
+            check(table, column, is_missing, "the weight is missing; a weight of 0 drops a row").map(|()| weights)
+        };
+        Ok(Self { weights: weights.map(checked).transpose()?, values })
+    }
+}
+
+fn check(
+    table: &Table,
+    column: &Column,
+    is_wrong: impl Fn(usize, f64) -> bool,
+    fault: &'static str,
+) -> Result<(), DataError> {
+    let numbers = column.values.numbers();
+    match numbers.and_then(|numbers| numbers.iter().enumerate().position(|(row, &x)| is_wrong(row, x))) {
+        Some(row) => Err(DataError::Value { line: table.lines.line(row), name: column.name.clone(), fault }),
+        None => Ok(()),
+    }
+}
+
+fn tidied(column: Column) -> Column {
+    match column.values {
+        Values::Categorical(labels) => Column { values: Values::Categorical(labels.tidied()), ..column },
+        _ => column,
+    }
+}
+
+/// Rows without a group form one of their own.
 fn number_groups(values: &Values) -> Vec<u32> {
     let mut numbers = HashMap::new();
     let mut number = |key: u64| {

@@ -1,5 +1,6 @@
 //! Everything that can go wrong in the library, by cause.
 
+use opticom_io::ReadError;
 use opticom_model::{InputError, InvalidModel};
 
 use crate::{DataError, OptionsError};
@@ -17,6 +18,20 @@ pub enum Error {
     /// One of the paper's methods was refused for its size, or failed.
     #[error(transparent)]
     Combine(#[from] opticom_combine::CombineError),
+    /// A file's data cannot be learned from.
+    #[error("{file}: {cause}")]
+    DataInFile {
+        /// The file's name.
+        file: String,
+        /// What is wrong.
+        cause: DataError,
+    },
+    /// A table cannot be read.
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    /// The monitor stopped work that has no partial result.
+    #[error("interrupted")]
+    Interrupted,
     /// A table lacks a model's inputs.
     #[error(transparent)]
     Input(#[from] InputError),

@@ -1,6 +1,7 @@
 //! Regression on sparse grids: fit a table, predict, explain.
 
 mod adaptive;
+mod cross_validate;
 mod dataset;
 mod describe;
 mod error;
@@ -8,13 +9,21 @@ mod fit;
 mod memory;
 mod options;
 mod paper;
+mod read;
+mod roles;
+mod score;
+mod screen;
 
-pub use dataset::{DataError, Dataset, Roles};
+pub use cross_validate::{CrossValidation, Folds, cross_validate, cross_validate_watched};
+pub use dataset::{DataError, Dataset, MAX_LABELS};
 pub use error::Error;
 pub use fit::{fit, fit_watched, with_threads};
 pub use opticom_adapt::Effort;
 pub use opticom_assemble::{Monitor, Unwatched};
 pub use opticom_grid::Basis;
+pub use opticom_io::{ReadOptions, Source, TableReader, load_model, read_table, save_model};
 pub use opticom_model::{Column, Extrapolation, FitReport, Labels, Method, Model, Predictions, Table, Values};
 pub use options::{Options, OptionsError};
+pub use roles::Roles;
+pub use score::{Score, score, score_file};
 pub use {opticom_grid as grid, opticom_io as io, opticom_model as model};

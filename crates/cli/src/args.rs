@@ -1,0 +1,237 @@
+//! The arguments that several commands share, and what they mean to the library.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use opticom::io::{DateOrder, Decimal, Format, Header};
+use opticom::{Basis, Effort, Extrapolation, Method, Model, Options, ReadOptions, Roles};
+
+use crate::{WrongCall, files};
+
+const METHODS: &[(&str, Method)] =
+    &[("adaptive", Method::Adaptive), ("opticom", Method::Opticom), ("classical", Method::Classical)];
+const BASES: &[(&str, Basis)] = &[("simplicial", Basis::Simplicial), ("multilinear", Basis::Multilinear)];
+const EFFORTS: &[(&str, Effort)] =
+    &[("fast", Effort::Fast), ("default", Effort::Default), ("thorough", Effort::Thorough)];
+const EXTRAPOLATIONS: &[(&str, Extrapolation)] = &[("hold", Extrapolation::Hold), ("linear", Extrapolation::Linear)];
+const DECIMALS: &[(&str, Decimal)] = &[("point", Decimal::Point), ("comma", Decimal::Comma)];
+const DATE_ORDERS: &[(&str, DateOrder)] = &[("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)];
+const FORMATS: &[(&str, Format)] = &[
+    ("csv", Format::Csv),
+    ("tsv", Format::Tsv),
+    ("txt", Format::Csv),
+    ("parquet", Format::Parquet),
+    ("arrow", Format::Arrow),
+    ("xlsx", Format::Xlsx),
+    ("arff", Format::Arff),
+    ("libsvm", Format::Libsvm),
+];
+
+/// A table and how to read it.
+#[derive(clap::Args)]
+pub(crate) struct DataArgs {
+    /// The table: CSV, TSV, text, Parquet, Arrow, xlsx, ARFF or LIBSVM, plain or as .gz or .zst; - for standard input
+    #[arg(id = "data", value_name = "DATA")]
+    pub path: PathBuf,
+    #[command(flatten)]
+    reading: ReadArgs,
+}
+
+/// Overrides for what a reader finds by itself.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading (found from the file unless given)")]
+pub(crate) struct ReadArgs {
+    /// The file's format
+    #[arg(long, ignore_case = true, value_parser = one_of(FORMATS))]
+    format: Option<Format>,
+    /// The character between fields, or tab, or space for any run of blanks
+    #[arg(long, value_name = "CHAR", value_parser = parse_delimiter)]
+    delimiter: Option<u8>,
+    /// The line with the column names
+    #[arg(long, value_name = "LINE", value_parser = clap::value_parser!(u64).range(1..))]
+    header: Option<u64>,
+    /// No line has column names; call them x1, x2 and so on
+    #[arg(long, conflicts_with = "header")]
+    no_header: bool,
+    /// The decimal mark
+    #[arg(long, value_name = "MARK", ignore_case = true, value_parser = one_of(DECIMALS))]
+    decimal: Option<Decimal>,
+    /// Whether 01/02/2024 has the day or the month first
+    #[arg(long, value_name = "ORDER", ignore_case = true, value_parser = one_of(DATE_ORDERS))]
+    dates: Option<DateOrder>,
+    /// The text's encoding, such as windows-1252 [default: UTF-8, or UTF-16 after a byte-order mark]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// The worksheet of an xlsx file [default: the first]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+}
+
+impl DataArgs {
+    pub fn options(&self) -> ReadOptions {
+        self.reading.options()
+    }
+}
+
+impl ReadArgs {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions {
+            format: self.format,
+            delimiter: self.delimiter,
+            header: self.header.map(Header::Line).or(self.no_header.then_some(Header::Absent)),
+            decimal: self.decimal,
+            dates: self.dates,
+            encoding: self.encoding.clone(),
+            sheet: self.sheet.clone(),
+        }
+    }
+}
+
+/// A model to predict with.
+#[derive(clap::Args)]
+pub(crate) struct ModelArgs {
+    /// The model file
+    #[arg(id = "model", value_name = "MODEL")]
+    pub path: PathBuf,
+    /// Outside the training range, hold the edge value or continue the trend [default: as in the fit]
+    #[arg(long, value_name = "RULE", ignore_case = true, value_parser = one_of(EXTRAPOLATIONS))]
+    extrapolate: Option<Extrapolation>,
+}
+
+impl ModelArgs {
+    pub fn load(&self) -> anyhow::Result<Model> {
+        let model = files::load_model(&self.path)?;
+        let extrapolation = self.extrapolate.unwrap_or(model.extrapolation);
+        Ok(model.with_extrapolation(extrapolation))
+    }
+}
+
+/// What to learn, and how.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Fitting")]
+pub(crate) struct FitArgs {
+    /// The column to predict [default: the last]
+    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    target: Option<String>,
+    /// The column of row weights; a weight of 0 drops the row
+    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    weights: Option<String>,
+    /// Leave these columns out
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Columns")]
+    ignore: Vec<String>,
+    /// Read these inputs as labels [default: the text columns]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Columns")]
+    categorical: Vec<String>,
+    /// Read these inputs as numbers, even if they look like identifiers
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Columns")]
+    numeric: Vec<String>,
+    /// Keep rows with equal values of this column in one fold; it is not an input
+    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    group: Option<String>,
+
+    /// The method [default: adaptive, or opticom once --level, --lambda or --basis is given]
+    #[arg(long, ignore_case = true, value_parser = one_of(METHODS))]
+    method: Option<Method>,
+    /// How long the adaptive method searches
+    #[arg(long, default_value = "default", ignore_case = true, value_parser = one_of(EFFORTS))]
+    effort: Effort,
+    /// Keep neighbouring rows in one fold, as a time series needs
+    #[arg(long)]
+    ordered: bool,
+    /// Outside the training range, hold the edge value or continue the trend
+    #[arg(long, value_name = "RULE", default_value = "hold", ignore_case = true, value_parser = one_of(EXTRAPOLATIONS))]
+    extrapolate: Extrapolation,
+    /// End the search after this long and keep the best model so far: seconds, or 500ms, 5min, 1h
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    time_limit: Option<Duration>,
+    /// The largest model file that the adaptive method may write, such as 64KiB
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    max_size: Option<u64>,
+    /// The memory budget, such as 1GiB [default: a share of what is available]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory: Option<u64>,
+    /// The seed of every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    /// The level n [default: chosen on held-out rows]
+    #[arg(long, value_name = "N", help_heading = "The paper's methods")]
+    level: Option<u8>,
+    /// The weight λ of the smoothness term [default: chosen on held-out rows]
+    #[arg(long, value_name = "X", allow_hyphen_values = true, help_heading = "The paper's methods")]
+    lambda: Option<f64>,
+    /// The basis [default: simplicial]
+    #[arg(long, ignore_case = true, value_parser = one_of(BASES), help_heading = "The paper's methods")]
+    basis: Option<Basis>,
+}
+
+impl FitArgs {
+    pub fn roles(&self) -> Roles {
+        Roles {
+            target: self.target.clone(),
+            weights: self.weights.clone(),
+            group: self.group.clone(),
+            ignore: self.ignore.clone(),
+            categorical: self.categorical.clone(),
+            numeric: self.numeric.clone(),
+        }
+    }
+
+    /// The checked settings. Threads are those of the pool on which every command runs.
+    pub fn options(&self) -> Result<Options, WrongCall> {
+        let &Self { method, level, lambda, basis, effort, ordered, time_limit, max_size, memory, seed, .. } = self;
+        let extrapolation = self.extrapolate;
+        let options = Options {
+            method,
+            level,
+            lambda,
+            basis,
+            effort,
+            ordered,
+            extrapolation,
+            time_limit,
+            max_size,
+            memory,
+            seed,
+            threads: None,
+        };
+        options.checked_method().map(|_| options).map_err(|error| WrongCall(error.to_string()))
+    }
+}
+
+/// Parses one of a few names into the library's own value.
+pub(crate) fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: &'static [(&str, T)],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|choice| choice.0)).try_map(|name| {
+        choices
+            .iter()
+            .find(|choice| choice.0.eq_ignore_ascii_case(&name))
+            .map(|choice| choice.1)
+            .ok_or("unknown choice")
+    })
+}
+
+fn parse_delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        b"space" | b"whitespace" => Ok(b' '),
+        b"comma" => Ok(b','),
+        b"semicolon" => Ok(b';'),
+        &[byte] if !byte.is_ascii_alphanumeric() && !b"\"\n\r.+-".contains(&byte) => Ok(byte),
+        _ => Err("expected tab, space, or one ASCII character that cannot be part of a number"),
+    }
+}
+
+fn parse_duration(text: &str) -> anyhow::Result<Duration> {
+    Ok(match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds)?,
+        Err(_) => humantime::parse_duration(text)?,
+    })
+}
+
+fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let size = text.parse::<bytesize::ByteSize>().ok().filter(|size| size.0 > 0);
+    size.map(|size| size.0).ok_or("expected a size such as 500000, 64KiB or 1.5GB")
+}

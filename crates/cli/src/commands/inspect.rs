@@ -1,0 +1,78 @@
+//! `opticom inspect`
+
+use std::path::PathBuf;
+
+use opticom::grid::{Axis, ShapeAxis, Term};
+use opticom::{Basis, Model};
+use serde_json::{Value, json};
+
+use crate::output::{self, rounded};
+use crate::{files, summary};
+
+/// The text shows only the largest grids.
+const GRIDS_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+pub(crate) struct Inspect {
+    /// The model file
+    model: PathBuf,
+    /// Print JSON, with every grid and label
+    #[arg(long)]
+    json: bool,
+}
+
+impl Inspect {
+    pub fn run(self) -> anyhow::Result<()> {
+        let model = files::load_model(&self.model)?;
+        if self.json {
+            let mut json = summary::json(&model);
+            json["grids"] = model.grids.terms.iter().map(|term| grid_json(&model, term)).collect();
+            json["coefficients"] = model.grids.terms.iter().map(|term| term.coefficient).collect();
+            json["report"] = json!(model.report);
+            return output::print_json(&json);
+        }
+        let mut terms: Vec<&Term> = model.grids.terms.iter().collect();
+        terms.sort_by_key(|term| std::cmp::Reverse(term.grid.stored_nodes()));
+        let mut rows = vec![["Coefficient", "Nodes", "Basis", "Axes (level)"].map(str::to_owned).to_vec()];
+        rows.extend(terms.iter().take(GRIDS_SHOWN).map(|term| grid_row(&model, term)));
+        let mut text = summary::text(&model, usize::MAX);
+        if !terms.is_empty() {
+            text += &format!("\n{}", output::aligned(&rows));
+        }
+        if terms.len() > GRIDS_SHOWN {
+            text += &format!("… and {} smaller grids; --json lists all\n", terms.len() - GRIDS_SHOWN);
+        }
+        output::print(&text)
+    }
+}
+
+fn basis_name(term: &Term) -> &'static str {
+    match term.grid.basis() {
+        Basis::Simplicial => "simplicial",
+        Basis::Multilinear => "multilinear",
+    }
+}
+
+fn inputs_of<'m>(model: &'m Model, axis: &ShapeAxis) -> Vec<&'m str> {
+    let inputs = model.features[axis.coordinate].inputs(&model.features);
+    inputs.into_iter().map(|input| model.inputs[input].name.as_str()).collect()
+}
+
+fn grid_json(model: &Model, term: &Term) -> Value {
+    let axis = |axis: &ShapeAxis| json!({ "inputs": inputs_of(model, axis), "level": axis.axis.level(), "nodes": axis.axis.nodes() });
+    let axes: Vec<_> = term.grid.shape().axes().iter().map(axis).collect();
+    json!({ "coefficient": term.coefficient, "basis": basis_name(term), "nodes": term.grid.stored_nodes(), "axes": axes })
+}
+
+fn grid_row(model: &Model, term: &Term) -> Vec<String> {
+    let axis = |axis: &ShapeAxis| {
+        let inputs = inputs_of(model, axis);
+        let name = if let [name] = inputs[..] { name.to_owned() } else { format!("mix of {}", inputs.len()) };
+        match axis.axis {
+            Axis::Line { level, .. } => format!("{name} ({level})"),
+            Axis::Labels { .. } => name,
+        }
+    };
+    let axes: Vec<_> = term.grid.shape().axes().iter().map(axis).collect();
+    vec![rounded(term.coefficient), term.grid.stored_nodes().to_string(), basis_name(term).to_owned(), axes.join(", ")]
+}

@@ -1,0 +1,127 @@
+//! `opticom predict`
+
+use std::path::PathBuf;
+
+use opticom::io::{Batch, CsvText};
+use opticom::model::Rows;
+use opticom::{Model, Monitor, Table, Values};
+
+use crate::args::{DataArgs, ModelArgs};
+use crate::files;
+use crate::output::{self, Output, count};
+use crate::progress::Progress;
+
+#[derive(clap::Args)]
+pub(crate) struct Predict {
+    #[command(flatten)]
+    model: ModelArgs,
+    /// Where to write the CSV [default: standard output]
+    #[arg(short, long, value_name = "OUT.csv")]
+    output: Option<PathBuf>,
+    /// Copy these columns into the output, before the prediction
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    keep: Vec<String>,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+/// The rows that deserve a note.
+#[derive(Default)]
+struct Remarks {
+    outside: u64,
+    unseen: u64,
+    empty: u64,
+}
+
+/// One batch of output.
+struct Piece {
+    header: CsvText,
+    rows: CsvText,
+    remarks: Remarks,
+    bytes_read: u64,
+}
+
+impl Predict {
+    pub fn run(self) -> anyhow::Result<()> {
+        let mut out = Output::create(self.output.as_deref(), &[&self.data.path, &self.model.path])?;
+        let model = self.model.load()?;
+        let mut reader = files::open_for(&self.data, &model)?;
+        reader.want_inputs(&model)?;
+        for name in &self.keep {
+            reader.keep(reader.position(name)?);
+        }
+        let (size, progress) = (reader.size().unwrap_or(0), out.is_file().then(Progress::new));
+        let (mut remarks, mut started) = (Remarks::default(), false);
+        reader.batches()?.for_each(
+            |batch| self.piece(&model, &batch),
+            |piece| {
+                if !std::mem::replace(&mut started, true) {
+                    out.write(piece.header.as_bytes())?;
+                }
+                progress.iter().for_each(|progress| progress.progress("predicting", piece.bytes_read, size));
+                remarks.add(&piece.remarks);
+                Ok(out.write(piece.rows.as_bytes())?)
+            },
+        )?;
+        drop(progress);
+        out.finish()?;
+        remarks.tell(&model);
+        Ok(())
+    }
+
+    /// The computed columns of the output, with their names.
+    fn columns(&self, model: &Model, table: &Table, remarks: &mut Remarks) -> anyhow::Result<Vec<(String, Vec<f64>)>> {
+        let predictions = model.predict(table)?;
+        remarks.outside = predictions.outside as u64;
+        remarks.unseen = Rows::new(&model.inputs, table)?.count_unseen() as u64;
+        Ok(vec![("prediction".to_owned(), predictions.values)])
+    }
+
+    fn piece(&self, model: &Model, batch: &Batch) -> anyhow::Result<Piece> {
+        let mut remarks = Remarks { empty: batch.empty_rows, ..Remarks::default() };
+        let columns = self.columns(model, &batch.table, &mut remarks)?;
+        let (mut header, mut rows) = (CsvText::default(), CsvText::default());
+        for kept in &batch.kept {
+            let clashes = columns.iter().any(|(name, _)| *name == kept.name);
+            anyhow::ensure!(!clashes, "cannot keep {:?}: the output has a column of that name", kept.name);
+            header.text(&kept.name);
+        }
+        columns.iter().for_each(|(name, _)| header.text(name));
+        header.end_row();
+        for row in 0..batch.table.rows() {
+            for kept in &batch.kept {
+                if let Values::Categorical(texts) = &kept.values {
+                    rows.text(texts.get(row).unwrap_or_default());
+                }
+            }
+            columns.iter().for_each(|(_, numbers)| rows.number(numbers[row]));
+            rows.end_row();
+        }
+        Ok(Piece { header, rows, remarks, bytes_read: batch.bytes_read })
+    }
+}
+
+impl Remarks {
+    fn add(&mut self, other: &Self) {
+        self.outside += other.outside;
+        self.unseen += other.unseen;
+        self.empty += other.empty;
+    }
+
+    fn tell(&self, model: &Model) {
+        let outside = match model.extrapolation {
+            opticom::Extrapolation::Hold => "had an input outside the training range; the value at its edge was held",
+            opticom::Extrapolation::Linear => {
+                "had an input outside the training range; the trend at its edge was continued"
+            }
+        };
+        let notes = [
+            (self.outside, outside),
+            (self.unseen, "had a label that training never saw"),
+            (self.empty, "had only separators and got no prediction; NA marks a missing value"),
+        ];
+        for (rows, what) in notes.into_iter().filter(|&(rows, _)| rows > 0) {
+            output::tell("note", format_args!("{} {what}", count(rows, "row")));
+        }
+    }
+}

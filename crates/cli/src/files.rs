@@ -1,0 +1,27 @@
+//! Opens the files that a command names, and passes the readers' notes on.
+
+use std::path::Path;
+
+use opticom::{Dataset, Model, Monitor, Roles, Source, TableReader};
+
+use crate::args::DataArgs;
+use crate::output;
+
+pub(crate) fn load_model(path: &Path) -> anyhow::Result<Model> {
+    opticom::load_model(path).map_err(|error| anyhow::anyhow!("{}: {error}", path.display()))
+}
+
+pub(crate) fn read_dataset(data: &DataArgs, roles: &Roles, monitor: &dyn Monitor) -> anyhow::Result<Dataset<'static>> {
+    let reader = noted(TableReader::open(&Source::from(&data.path), &data.options())?);
+    Ok(Dataset::from_reader(reader, roles, monitor)?)
+}
+
+/// A table to predict from.
+pub(crate) fn open_for(data: &DataArgs, model: &Model) -> anyhow::Result<TableReader> {
+    Ok(noted(TableReader::open_for(&Source::from(&data.path), &data.options(), model)?))
+}
+
+fn noted(reader: TableReader) -> TableReader {
+    reader.notes().iter().for_each(|note| output::tell("note", format_args!("{}: {note}", reader.file())));
+    reader
+}

@@ -1,0 +1,312 @@
+//! The body of a model file, version 1. Fields and variants are stored by position: never reorder them.
+//!
+//! Text and bytes are borrowed from the file, so a false length allocates nothing.
+
+use std::borrow::Cow;
+use std::error::Error;
+
+use opticom_grid::{Axis, Basis, Grid, GridError, GridSum, NodeValues, Shape, Term};
+use opticom_model::{
+    CategoricalInput, Extrapolation, Feature, FitReport, Input, InputKind, InvalidModel, Link, Model, ModelParts,
+    NumericInput, Output, Warp,
+};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredModel<'a> {
+    target: &'a str,
+    #[serde(borrow)]
+    inputs: Vec<StoredInput<'a>>,
+    features: Vec<StoredFeature>,
+    grids: Vec<StoredGrid>,
+    output: StoredOutput,
+    extrapolates: bool,
+    /// JSON, so that it can gain fields within a version.
+    #[serde(borrow)]
+    report: Cow<'a, str>,
+}
+
+impl<'a> From<&'a ModelParts> for StoredModel<'a> {
+    fn from(model: &'a ModelParts) -> Self {
+        let ModelParts { target, inputs, features, grids, output, extrapolation, report } = model;
+        Self {
+            target,
+            inputs: inputs.iter().map(StoredInput::from).collect(),
+            features: features.iter().map(StoredFeature::from).collect(),
+            grids: grids.terms.iter().map(StoredGrid::from).collect(),
+            output: StoredOutput::from(output),
+            extrapolates: *extrapolation == Extrapolation::Linear,
+            report: report_json(report).into(),
+        }
+    }
+}
+
+impl StoredModel<'_> {
+    pub fn into_model(self) -> Result<Model, Box<dyn Error>> {
+        let terms = self.grids.into_par_iter().map(Term::try_from).collect::<Result<_, _>>()?;
+        Ok(Model::new(ModelParts {
+            target: self.target.to_owned(),
+            inputs: self.inputs.into_iter().map(Input::from).collect(),
+            features: self.features.into_iter().map(Feature::try_from).collect::<Result<_, _>>()?,
+            grids: GridSum { terms },
+            output: self.output.into(),
+            extrapolation: if self.extrapolates { Extrapolation::Linear } else { Extrapolation::Hold },
+            report: serde_json::from_str(&self.report)?,
+        })?)
+    }
+}
+
+/// JSON writes a number that is not finite as null, which would not load. Such a number falls back to its default.
+fn report_json(report: &FitReport) -> String {
+    fn drop_nulls(value: &mut Value) {
+        match value {
+            Value::Null => *value = 0.into(),
+            Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+            Value::Object(fields) => {
+                fields.retain(|_, field| !field.is_null());
+                fields.values_mut().for_each(drop_nulls);
+            }
+            _ => {}
+        }
+    }
+    let mut json = serde_json::json!(report);
+    drop_nulls(&mut json);
+    json.to_string()
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredInput<'a> {
+    name: &'a str,
+    missing_share: f64,
+    #[serde(borrow)]
+    kind: StoredKind<'a>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredKind<'a> {
+    Numeric {
+        time: bool,
+        min: f64,
+        max: f64,
+        quantiles: Floats,
+    },
+    Categorical {
+        #[serde(borrow)]
+        labels: Vec<&'a str>,
+        shares: Floats,
+    },
+}
+
+impl<'a> From<&'a Input> for StoredInput<'a> {
+    fn from(input: &'a Input) -> Self {
+        let kind = match &input.kind {
+            &InputKind::Numeric(NumericInput { time, min, max, ref quantiles }) => {
+                StoredKind::Numeric { time, min, max, quantiles: Floats::new(quantiles) }
+            }
+            InputKind::Categorical(CategoricalInput { labels, shares }) => StoredKind::Categorical {
+                labels: labels.iter().map(String::as_str).collect(),
+                shares: Floats::new(shares),
+            },
+        };
+        Self { name: &input.name, missing_share: input.missing_share, kind }
+    }
+}
+
+impl From<StoredInput<'_>> for Input {
+    fn from(stored: StoredInput) -> Self {
+        let kind = match stored.kind {
+            StoredKind::Numeric { time, min, max, quantiles } => {
+                InputKind::Numeric(NumericInput { time, min, max, quantiles: quantiles.widen() })
+            }
+            StoredKind::Categorical { labels, shares } => InputKind::Categorical(CategoricalInput {
+                labels: labels.into_iter().map(str::to_owned).collect(),
+                shares: shares.widen(),
+            }),
+        };
+        Self { name: stored.name.to_owned(), kind, missing_share: stored.missing_share }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredFeature {
+    Number { input: usize, warp: StoredWarp, missing: f64 },
+    Label { input: usize, coordinates: Floats, missing: f64, unseen: f64 },
+    Direction { weights: Vec<(usize, f64)>, warp: StoredWarp },
+}
+
+impl From<&Feature> for StoredFeature {
+    fn from(feature: &Feature) -> Self {
+        match *feature {
+            Feature::Number { input, ref warp, missing } => Self::Number { input, warp: warp.into(), missing },
+            Feature::Label { input, ref coordinates, missing, unseen } => {
+                Self::Label { input, coordinates: Floats::new(coordinates), missing, unseen }
+            }
+            Feature::Direction { ref weights, ref warp } => {
+                Self::Direction { weights: weights.clone(), warp: warp.into() }
+            }
+        }
+    }
+}
+
+impl TryFrom<StoredFeature> for Feature {
+    type Error = InvalidModel;
+
+    fn try_from(stored: StoredFeature) -> Result<Self, InvalidModel> {
+        let checked = |warp: StoredWarp| Warp::new(warp.knots.widen(), warp.values.widen());
+        Ok(match stored {
+            StoredFeature::Number { input, warp, missing } => Self::Number { input, warp: checked(warp)?, missing },
+            StoredFeature::Label { input, coordinates, missing, unseen } => {
+                Self::Label { input, coordinates: coordinates.widen(), missing, unseen }
+            }
+            StoredFeature::Direction { weights, warp } => Self::Direction { weights, warp: checked(warp)? },
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredWarp {
+    knots: Floats,
+    values: Floats,
+}
+
+impl From<&Warp> for StoredWarp {
+    fn from(warp: &Warp) -> Self {
+        Self { knots: Floats::new(warp.knots()), values: Floats::new(warp.values()) }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredGrid {
+    coefficient: f64,
+    /// Each axis with the feature that it reads.
+    axes: Vec<(usize, StoredAxis)>,
+    values: StoredValues,
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredAxis {
+    Labels { count: u32 },
+    Line { level: u8, missing: bool },
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredValues {
+    Multilinear(Floats),
+    Simplicial(Floats),
+    /// A simplicial grid. `gaps` holds the differences between its rising node numbers, in LEB128.
+    Sparse {
+        gaps: Vec<u8>,
+        values: Vec<f32>,
+    },
+}
+
+impl From<&Term> for StoredGrid {
+    fn from(Term { coefficient, grid }: &Term) -> Self {
+        let axes = grid.shape().axes().iter().map(|entry| match entry.axis {
+            Axis::Labels { count } => (entry.coordinate, StoredAxis::Labels { count }),
+            Axis::Line { level, missing } => (entry.coordinate, StoredAxis::Line { level, missing }),
+        });
+        let values = match (grid.values(), grid.basis()) {
+            (NodeValues::Dense(values), Basis::Multilinear) => StoredValues::Multilinear(Floats::new(values)),
+            (NodeValues::Dense(values), Basis::Simplicial) => StoredValues::Simplicial(Floats::new(values)),
+            (NodeValues::Sparse(table), _) => {
+                let (nodes, values): (Vec<u32>, _) = table.entries().into_iter().unzip();
+                StoredValues::Sparse { gaps: encode_gaps(&nodes), values }
+            }
+        };
+        Self { coefficient: *coefficient, axes: axes.collect(), values }
+    }
+}
+
+impl TryFrom<StoredGrid> for Term {
+    type Error = GridError;
+
+    fn try_from(stored: StoredGrid) -> Result<Self, GridError> {
+        let shape = Shape::new(stored.axes.into_iter().map(|(coordinate, axis)| match axis {
+            StoredAxis::Labels { count } => (coordinate, Axis::Labels { count }),
+            StoredAxis::Line { level, missing } => (coordinate, Axis::Line { level, missing }),
+        }))?;
+        let grid = match stored.values {
+            StoredValues::Multilinear(values) => Grid::dense(shape, Basis::Multilinear, values.widen())?,
+            StoredValues::Simplicial(values) => Grid::dense(shape, Basis::Simplicial, values.widen())?,
+            StoredValues::Sparse { gaps, values } => {
+                let nodes = decode_gaps(&gaps).filter(|nodes| nodes.len() == values.len());
+                let entries: Vec<_> = nodes.ok_or(GridError::StoredNodes)?.into_iter().zip(values).collect();
+                Grid::sparse(shape, &entries)?
+            }
+        };
+        Ok(Self { coefficient: stored.coefficient, grid })
+    }
+}
+
+fn encode_gaps(nodes: &[u32]) -> Vec<u8> {
+    let (mut bytes, mut previous) = (Vec::new(), 0);
+    for &node in nodes {
+        let mut gap = node - std::mem::replace(&mut previous, node);
+        while gap >= 0x80 {
+            bytes.push(gap as u8 | 0x80);
+            gap >>= 7;
+        }
+        bytes.push(gap as u8);
+    }
+    bytes
+}
+
+fn decode_gaps(bytes: &[u8]) -> Option<Vec<u32>> {
+    let mut node = 0_u32;
+    let next = |digits: &[u8]| {
+        let gap =
+            digits.iter().rev().try_fold(0_u32, |gap, digit| Some(gap.checked_mul(0x80)? | u32::from(digit & 0x7f)));
+        node = node.checked_add(gap?)?;
+        Some(node)
+    };
+    bytes.split_inclusive(|&byte| byte < 0x80).map(next).collect()
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredOutput {
+    offset: f64,
+    /// Set for the log link.
+    log_shift: Option<f64>,
+    floor: f64,
+    ceiling: f64,
+}
+
+impl From<&Output> for StoredOutput {
+    fn from(&Output { offset, link, floor, ceiling }: &Output) -> Self {
+        let log_shift = match link {
+            Link::Identity => None,
+            Link::Log { shift } => Some(shift),
+        };
+        Self { offset, log_shift, floor, ceiling }
+    }
+}
+
+impl From<StoredOutput> for Output {
+    fn from(StoredOutput { offset, log_shift, floor, ceiling }: StoredOutput) -> Self {
+        Self { offset, link: log_shift.map_or(Link::Identity, |shift| Link::Log { shift }), floor, ceiling }
+    }
+}
+
+/// Numbers, at half the size where that loses nothing.
+#[derive(Serialize, Deserialize)]
+enum Floats {
+    Single(Vec<f32>),
+    Double(Vec<f64>),
+}
+
+impl Floats {
+    fn new(numbers: &[f64]) -> Self {
+        let narrow = |&number: &f64| Some(number as f32).filter(|&single| f64::from(single) == number);
+        numbers.iter().map(narrow).collect::<Option<_>>().map_or_else(|| Self::Double(numbers.to_vec()), Self::Single)
+    }
+
+    fn widen(self) -> Vec<f64> {
+        match self {
+            Self::Single(numbers) => numbers.into_iter().map(f64::from).collect(),
+            Self::Double(numbers) => numbers,
+        }
+    }
+}

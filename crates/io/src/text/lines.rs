@@ -1,0 +1,101 @@
+//! A stream of text, cut into blocks that threads can parse on their own.
+
+use std::io::Read;
+
+use memchr::{memchr_iter, memrchr};
+
+use crate::source::Stream;
+use crate::{Cause, ReadError, limits};
+
+/// Long enough to repay a task, and short enough to stay in cache.
+const BLOCK_BYTES: usize = 1 << 20;
+
+/// Whole rows, each ended by a line feed. A carriage return is left only before one.
+pub(crate) struct Text {
+    pub bytes: Vec<u8>,
+    pub first_line: u64,
+    pub lines: usize,
+}
+
+pub(crate) struct Lines {
+    stream: Stream,
+    pending: Vec<u8>,
+    /// The line on which `pending` starts.
+    line: u64,
+    ended: bool,
+}
+
+/// The length of the whole lines at the start of `text`.
+pub(crate) fn whole_lines(text: &[u8]) -> usize {
+    memrchr(b'\n', text).map_or(0, |end| end + 1)
+}
+
+impl Lines {
+    pub fn new(stream: Stream) -> Self {
+        Self { stream, pending: Vec::new(), line: 1, ended: false }
+    }
+
+    /// The next whole lines, which stay unread: a block's worth, and more if the lines are long.
+    pub fn head(&mut self) -> Result<&[u8], ReadError> {
+        const LINES: usize = 32;
+        let mut size = BLOCK_BYTES;
+        self.fill(size)?;
+        while !self.ended && size <= limits::LINE_BYTES && memchr_iter(b'\n', &self.pending).count() < LINES {
+            size *= 2;
+            self.fill(size)?;
+        }
+        match whole_lines(&self.pending) {
+            0 if !self.ended => Err(self.too_long()),
+            length => Ok(&self.pending[..length]),
+        }
+    }
+
+    /// Takes the first `length` bytes of [`Self::head`].
+    pub fn take(&mut self, length: usize) -> Text {
+        let rest = self.pending.split_off(length);
+        let bytes = std::mem::replace(&mut self.pending, rest);
+        let text = Text { lines: memchr_iter(b'\n', &bytes).count(), first_line: self.line, bytes };
+        self.line += text.lines as u64;
+        text
+    }
+
+    /// The next block. `whole_rows` gives the length of the whole rows at the start of some whole lines.
+    pub fn next(&mut self, whole_rows: impl Fn(&[u8]) -> usize) -> Result<Option<Text>, ReadError> {
+        let mut size = BLOCK_BYTES;
+        loop {
+            self.fill(size)?;
+            match whole_rows(&self.pending[..whole_lines(&self.pending)]) {
+                0 if self.pending.is_empty() => return Ok(None),
+                // The parser will say what is wrong with the rest.
+                0 if self.ended => return Ok(Some(self.take(self.pending.len()))),
+                0 if size >= limits::LINE_BYTES => return Err(self.too_long()),
+                0 => size *= 2,
+                length => return Ok(Some(self.take(length))),
+            }
+        }
+    }
+
+    fn too_long(&self) -> ReadError {
+        let limit = limits::LINE_BYTES >> 20;
+        Cause::Limit(format!("the row is longer than {limit} MiB, or has a quote that never closes")).at(self.line)
+    }
+
+    fn fill(&mut self, size: usize) -> Result<(), ReadError> {
+        let old = self.pending.len();
+        if self.ended || old >= size {
+            return Ok(());
+        }
+        self.pending.reserve_exact(size - old + 1);
+        self.stream.by_ref().take((size - old) as u64).read_to_end(&mut self.pending)?;
+        self.ended = self.pending.len() < size;
+        if self.ended && self.pending.last().is_some_and(|&last| last != b'\n') {
+            self.pending.push(b'\n');
+        }
+        // A lone carriage return ends a line. One at the very end waits for the byte after it.
+        let fresh = &mut self.pending[old.saturating_sub(1)..];
+        let lone: Vec<_> =
+            memchr_iter(b'\r', fresh).filter(|at| fresh.get(at + 1).is_some_and(|&b| b != b'\n')).collect();
+        lone.into_iter().for_each(|at| fresh[at] = b'\n');
+        Ok(())
+    }
+}

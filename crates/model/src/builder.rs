@@ -1,0 +1,82 @@
+//! Joins batches of rows into one table.
+
+use std::collections::{HashMap, TryReserveError};
+
+use ndarray::Array1;
+
+use crate::{Column, Labels, RowLines, Table, Values};
+
+/// A table that grows by batches with the same columns.
+#[derive(Debug, Default)]
+pub struct TableBuilder {
+    columns: Vec<(String, Growing)>,
+    rows: usize,
+    lines: RowLines,
+}
+
+#[derive(Debug)]
+enum Growing {
+    Numbers { numbers: Vec<f64>, time: bool },
+    Labels { codes: Vec<u32>, known: HashMap<String, u32> },
+}
+
+impl TableBuilder {
+    /// Adds the rows of `batch`, or fails if memory is short. Panics if its columns have other types than the first's.
+    pub fn append(&mut self, batch: Table) -> Result<(), TryReserveError> {
+        if self.columns.is_empty() {
+            let empty = |column: &Column| match column.values {
+                Values::Categorical(_) => Growing::Labels { codes: Vec::new(), known: HashMap::new() },
+                _ => Growing::Numbers { numbers: Vec::new(), time: matches!(column.values, Values::Time(_)) },
+            };
+            self.columns = batch.columns().iter().map(|column| (column.name.clone(), empty(column))).collect();
+        }
+        let rows = batch.rows();
+        if rows > 0 {
+            self.lines.append(self.rows, &batch.lines);
+        }
+        self.rows += rows;
+        for ((_, growing), column) in self.columns.iter_mut().zip(batch.into_columns()) {
+            match (growing, column.values) {
+                (Growing::Numbers { numbers, .. }, Values::Numeric(new) | Values::Time(new)) => {
+                    numbers.try_reserve(rows)?;
+                    match new.as_slice() {
+                        Some(new) => numbers.extend_from_slice(new),
+                        None => numbers.extend(&new),
+                    }
+                }
+                (Growing::Labels { codes, known }, Values::Categorical(new)) => {
+                    codes.try_reserve(rows)?;
+                    known.try_reserve(new.names.len())?;
+                    let recode = |name| {
+                        let next = known.len() as u32;
+                        *known.entry(name).or_insert(next)
+                    };
+                    let recoded: Vec<u32> = new.names.into_iter().map(recode).collect();
+                    codes.extend(new.codes.iter().map(|&code| recoded.get(code as usize).unwrap_or(&Labels::MISSING)));
+                }
+                _ => panic!("column {:?} changes its type between batches", column.name),
+            }
+        }
+        Ok(())
+    }
+
+    /// The table of all rows.
+    pub fn finish(self) -> Table<'static> {
+        let column = |(name, growing)| {
+            let values = match growing {
+                Growing::Numbers { mut numbers, time } => {
+                    numbers.shrink_to_fit();
+                    if time { Values::Time(Array1::from(numbers).into()) } else { numbers.into() }
+                }
+                Growing::Labels { codes, known } => {
+                    let mut names = vec![String::new(); known.len()];
+                    known.into_iter().for_each(|(name, code)| names[code as usize] = name);
+                    Values::Categorical(Labels { names, codes })
+                }
+            };
+            Column { name, values }
+        };
+        Table::with_lines(self.columns.into_iter().map(column).collect(), self.rows, self.lines)
+            .expect("every batch has every column")
+    }
+}
