@@ -1,7 +1,7 @@
 //! The entry points: check, choose what is left open, and fit all rows.
 
 use opticom_assemble::{Monitor, Source};
-use opticom_grid::{GridSum, IndexSet, Level};
+use opticom_grid::{Basis, GridSum, IndexSet, Level};
 
 use crate::combination::Recipe;
 use crate::partials::Partials;
@@ -10,8 +10,13 @@ use crate::size::{Room, Size};
 use crate::watch::Watch;
 use crate::{Combination, CombineError, Search, Settings};
 
-/// CG's relative residual in a fit that is returned.
-const TOLERANCE: f64 = 1e-8;
+/// CG's relative residual in a fit that is returned. The d-linear mass matrix is worse conditioned, by up to 3^d.
+fn tolerance(basis: Basis) -> f64 {
+    match basis {
+        Basis::Simplicial => 1e-8,
+        Basis::Multilinear => 1e-10,
+    }
+}
 
 /// A fitted sparse grid. It reads as its [`Combination`].
 #[derive(Debug, Clone, PartialEq)]
@@ -102,7 +107,7 @@ fn finish(
 ) -> Result<Combination, CombineError> {
     // No system is needed twice.
     let room = Room { working: room.working + room.kept, kept: 0.0, ..room };
-    let recipe = Recipe { scheme, technique: settings.technique, lambda, tolerance: TOLERANCE, room };
+    let recipe = Recipe { scheme, technique: settings.technique, lambda, tolerance: tolerance(settings.basis), room };
     let combination = recipe.combine(&mut partials, &Watch::to_the_end(monitor))?;
     Ok(combination.expect("this watch never stops"))
 }

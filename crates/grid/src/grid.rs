@@ -124,7 +124,10 @@ impl Grid {
                         interpolate::add_block(&self.shape, values, &cells, factor, &mut out[block]);
                     }
                 }
-                (_, NodeValues::Dense(values)) => self.add_simplicial(points, factor, out, |n| values[n as usize]),
+                (_, NodeValues::Dense(values)) => {
+                    let last = values.len().checked_sub(1).expect("a grid has a node");
+                    self.add_simplicial(points, factor, out, |n| values[last.min(n as usize)]);
+                }
                 (_, NodeValues::Sparse(table)) => self.add_simplicial(points, factor, out, |n| table.get(n).into()),
             },
         );
@@ -135,11 +138,17 @@ impl Grid {
         let mut simplices = Simplices::default();
         for block in points.blocks() {
             simplices.locate(&self.shape, points.slice(block.clone()));
+            // Eight sums at a time stay in registers. Those past the block's end read any node, and are not used.
             let mut sums = [0.0; crate::BLOCK];
-            for (nodes, weights) in simplices.nodes().iter().zip(simplices.weights()) {
-                for ((sum, &node), weight) in sums[..block.len()].iter_mut().zip(nodes).zip(weights) {
-                    *sum += weight * value(node);
+            for (eight, out) in sums.as_chunks_mut::<8>().0.iter_mut().take(block.len().div_ceil(8)).enumerate() {
+                let mut sums = [0.0; 8];
+                for (nodes, weights) in simplices.nodes().iter().zip(simplices.weights()) {
+                    let (nodes, weights) = (&nodes.as_chunks::<8>().0[eight], &weights.as_chunks::<8>().0[eight]);
+                    for i in 0..8 {
+                        sums[i] += weights[i] * value(nodes[i]);
+                    }
                 }
+                *out = sums;
             }
             out[block].iter_mut().zip(&sums).for_each(|(out, sum)| *out += factor * sum);
         }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use opticom_grid::{BLOCK, Basis, Level, Shape};
 
+use super::Weighted;
 use super::symmetric::{Symmetric, SymmetricBuilder};
 use crate::basis_values::Located;
 
@@ -25,8 +26,7 @@ pub(super) fn coupled_pairs(level: &Level, basis: Basis) -> f64 {
 pub(super) struct Midpoints {
     layout: Arc<Layout>,
     sums: Vec<f64>,
-    /// Work space: the positions of a block's vertices, or the products at one d-linear point.
-    positions: Vec<[u32; BLOCK]>,
+    /// Work space for the products at one d-linear point.
     products: Vec<f64>,
     /// The midpoints of a cell less its first, leaving out the last axis. Only the d-linear basis fills it.
     offsets: Vec<usize>,
@@ -54,7 +54,7 @@ impl Midpoints {
     }
 
     fn zeros(layout: Arc<Layout>, len: usize) -> Self {
-        Self { layout, sums: vec![0.0; len], positions: Vec::new(), products: Vec::new(), offsets: Vec::new() }
+        Self { layout, sums: vec![0.0; len], products: Vec::new(), offsets: Vec::new() }
     }
 
     pub fn empty(&self) -> Self {
@@ -69,37 +69,40 @@ impl Midpoints {
         super::add_to(&mut self.sums, &other.sums);
     }
 
+    /// Adds the points to the matrix and to `rhs`.
     #[inline(always)]
-    pub fn add(&mut self, at: &Located, weights: &[f64]) {
+    pub fn add(&mut self, at: &Located, rows: Weighted, rhs: &mut [f64]) {
+        macro_rules! unrolled {
+            ($($vertices:literal)*) => { [$(Self::add_simplices::<$vertices>),*] };
+        }
         match at.shares {
-            Some(shares) if !shares.is_empty() => self.add_cells(&at.nodes[0], shares, weights),
-            _ => self.add_simplices(at, weights),
+            Some(shares) if !shares.is_empty() => {
+                rows.add_rhs(at, rhs);
+                self.add_cells(&at.nodes[0], shares, rows.weights);
+            }
+            // Twenty axes would have more than 2³¹ midpoints.
+            _ => unrolled!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20)[at.nodes.len() - 1](self, at, rows, rhs),
         }
     }
 
-    /// `(d + 1)(d + 2) / 2` additions a point.
-    #[inline(always)]
-    fn add_simplices(&mut self, at: &Located, weights: &[f64]) {
-        let len = weights.len().min(BLOCK);
-        self.positions.resize(at.nodes.len(), [0; BLOCK]);
-        for (positions, nodes) in self.positions.iter_mut().zip(at.nodes) {
-            for i in 0..len {
-                positions[i] = self.layout.positions[nodes[i] as usize];
+    /// `N(N + 3)/2` additions a point for N vertices. Taking a whole point at a time keeps additions to the same number
+    /// far apart, which more than halves the time of a loop across the points.
+    fn add_simplices<const N: usize>(&mut self, at: &Located, rows: Weighted, rhs: &mut [f64]) {
+        let (nodes, values, sums) = (&at.nodes[..N], &at.values[..N], &mut self.sums[..]);
+        let (layout, rhs) = (&self.layout.positions[..], &mut rhs[..self.layout.positions.len()]);
+        for ((i, weight), target) in (0..BLOCK).zip(rows.weights).zip(rows.targets) {
+            let values: [f64; N] = std::array::from_fn(|vertex| values[vertex][i]);
+            let mut positions = [0; N];
+            for a in 0..N {
+                let node = nodes[a][i] as usize;
+                positions[a] = layout[node] as usize;
+                rhs[node] += weight * values[a] * target;
             }
-        }
-        let sums = &mut self.sums[..];
-        let (mut weighted, mut midpoints, mut products) = ([0.0; BLOCK], [0; BLOCK], [0.0; BLOCK]);
-        for (a, (a_positions, a_values)) in self.positions.iter().zip(at.values).enumerate() {
-            for i in 0..len {
-                weighted[i] = weights[i] * a_values[i];
-            }
-            for (b_positions, b_values) in self.positions.iter().zip(at.values).skip(a) {
-                for i in 0..BLOCK {
-                    (midpoints[i], products[i]) = (a_positions[i] + b_positions[i], weighted[i] * b_values[i]);
-                }
-                for i in 0..len {
+            for a in 0..N {
+                let weighted = weight * values[a];
+                for b in a..N {
                     // SAFETY: both positions come from the layout, and twice its largest is the last of `sums`.
-                    *unsafe { sums.get_unchecked_mut(midpoints[i] as usize) } += products[i];
+                    *unsafe { sums.get_unchecked_mut(positions[a] + positions[b]) } += weighted * values[b];
                 }
             }
         }

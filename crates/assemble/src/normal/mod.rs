@@ -8,12 +8,12 @@ mod midpoints;
 mod symmetric;
 
 use opticom_grid::simd::{dot, vectorised};
-use opticom_grid::{Basis, GridError, Level, Shape};
+use opticom_grid::{BLOCK, Basis, GridError, Level, Shape};
 
 use self::design::Design;
 use self::midpoints::Midpoints;
 use self::symmetric::Symmetric;
-use crate::basis_values::{BasisValues, functions_per_point};
+use crate::basis_values::{BasisValues, Located, functions_per_point};
 use crate::{BLOCK_ROWS, Block, RowSum};
 
 /// The bytes of a stored entry: a column and a value.
@@ -94,17 +94,15 @@ impl RowSum for NormalSums {
         vectorised(
             #[inline(always)]
             || {
-                for rows in points.blocks() {
-                    let (targets, weights) = (&block.targets()[rows.clone()], &block.weights()[rows.clone()]);
-                    let at = located.locate(points.slice(rows));
-                    for (nodes, values) in at.nodes.iter().zip(at.values) {
-                        for (((&node, value), target), weight) in nodes.iter().zip(values).zip(targets).zip(weights) {
-                            self.rhs[node as usize] += value * weight * target;
-                        }
-                    }
+                for range in points.blocks() {
+                    let at = located.locate(points.slice(range.clone()));
+                    let rows = Weighted { targets: &block.targets()[range.clone()], weights: &block.weights()[range] };
                     match &mut self.matrix {
-                        Growing::Entries(midpoints) => midpoints.add(&at, weights),
-                        Growing::Rows(design) => design.push(&at, weights),
+                        Growing::Entries(midpoints) => midpoints.add(&at, rows, &mut self.rhs),
+                        Growing::Rows(design) => {
+                            rows.add_rhs(&at, &mut self.rhs);
+                            design.push(&at, rows.weights);
+                        }
                     }
                 }
                 self.weight += dot(block.weights(), &[1.0; BLOCK_ROWS]);
@@ -124,6 +122,24 @@ impl RowSum for NormalSums {
 
     fn merges_cheaply(&self) -> bool {
         matches!(&self.matrix, Growing::Entries(midpoints) if midpoints.len() <= BLOCK_ROWS)
+    }
+}
+
+/// The targets and weights of some located points.
+#[derive(Clone, Copy)]
+struct Weighted<'a> {
+    targets: &'a [f64],
+    weights: &'a [f64],
+}
+
+impl Weighted<'_> {
+    #[inline(always)]
+    fn add_rhs(self, at: &Located, rhs: &mut [f64]) {
+        for ((i, weight), target) in (0..BLOCK).zip(self.weights).zip(self.targets) {
+            for (nodes, values) in at.nodes.iter().zip(at.values) {
+                rhs[nodes[i] as usize] += weight * values[i] * target;
+            }
+        }
     }
 }
 
