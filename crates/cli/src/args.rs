@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use opticom::io::{DateOrder, Decimal, Format, Header};
-use opticom::{Basis, Effort, Extrapolation, Method, Model, Options, ReadOptions, Roles};
+use opticom::{Basis, Effort, Extrapolation, LagRange, Method, Model, Options, ReadOptions, Roles};
 
 use crate::{WrongCall, files};
 
@@ -129,6 +129,9 @@ pub(crate) struct FitArgs {
     /// Keep rows with equal values of this column in one fold; it is not an input
     #[arg(long, value_name = "COL", help_heading = "Columns")]
     group: Option<String>,
+    /// Add earlier rows of the inputs and the target as inputs: 3 for up to three rows back, or y:1-2,u:0-4
+    #[arg(long, value_name = "LAGS", value_delimiter = ',', help_heading = "Columns")]
+    lags: Vec<LagRange>,
 
     /// The method [default: adaptive, or opticom once --level, --lambda or --basis is given]
     #[arg(long, ignore_case = true, value_parser = one_of(METHODS))]
@@ -175,6 +178,7 @@ impl FitArgs {
             ignore: self.ignore.clone(),
             categorical: self.categorical.clone(),
             numeric: self.numeric.clone(),
+            lags: self.lags.clone(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use opticom::{Dataset, Model, Monitor, Roles, Source, TableReader};
+use opticom::{Dataset, Model, Monitor, ReadOptions, Roles, Source, TableReader};
 
 use crate::args::DataArgs;
 use crate::output;
@@ -18,7 +18,11 @@ pub(crate) fn read_dataset(data: &DataArgs, roles: &Roles, monitor: &dyn Monitor
 
 /// A table to predict from.
 pub(crate) fn open_for(data: &DataArgs, model: &Model) -> anyhow::Result<TableReader> {
-    Ok(noted(TableReader::open_for(&Source::from(&data.path), &data.options(), model)?))
+    open_with(&data.path, &data.options(), model)
+}
+
+pub(crate) fn open_with(path: &Path, options: &ReadOptions, model: &Model) -> anyhow::Result<TableReader> {
+    Ok(noted(TableReader::open_for(&Source::from(path), options, model)?))
 }
 
 fn noted(reader: TableReader) -> TableReader {

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod extras;
 mod files;
 mod output;
 mod progress;
@@ -19,6 +20,7 @@ const EXAMPLES: &str = "\
 Examples:
   opticom fit houses.csv --target price -o houses.opticom
   opticom predict houses.opticom new.csv --keep id -o prices.csv
+  opticom explain houses.opticom houses.csv -o report.html
   opticom cv houses.csv --target price";
 
 /// Regression on sparse grids: fit a table, then predict from it.

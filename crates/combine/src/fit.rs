@@ -29,6 +29,8 @@ pub struct Fit {
     pub lambda: f64,
     /// Set if the level or λ was chosen on held-out rows.
     pub search: Option<Search>,
+    /// After a search, the function at this level and λ that was fitted without the last fold that has rows.
+    pub without_last_fold: GridSum,
 }
 
 impl std::ops::Deref for Fit {
@@ -68,7 +70,13 @@ pub fn fit(folds: &[&dyn Source], settings: &Settings, monitor: &dyn Monitor) ->
     let mut partials = Partials::new(&folds, settings.basis);
     partials.start_from(&start)?;
     let scheme = IndexSet::regular(folds.dimension(), level).scheme();
-    Ok(Fit { combination: finish(partials, &scheme, lambda, settings, room, monitor)?, level, lambda, search })
+    Ok(Fit {
+        combination: finish(partials, &scheme, lambda, settings, room, monitor)?,
+        level,
+        lambda,
+        search,
+        without_last_fold: start,
+    })
 }
 
 /// Fits any downward-closed index set, on the grids to which the classical technique gives a coefficient.

@@ -64,7 +64,7 @@ impl<'m> Contributor<'m> {
 
     /// One column for each input, in the target's units. Each row sums with the baseline to its prediction.
     pub fn contributions(&self, table: &Table) -> Result<Array2<f64>, InputError> {
-        let rows = Rows::new(&self.model.inputs, table)?;
+        let rows = Rows::of(self.model, table)?;
         Ok(rows.map_blocks(self.model.inputs.len(), |block, len| {
             let mut shares = self.shares(&Feature::coordinates(&self.model.features, block, len), len);
             if self.model.extrapolation == Extrapolation::Linear {

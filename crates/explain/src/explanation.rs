@@ -76,7 +76,7 @@ pub struct Interaction {
 
 /// Explains a model, on the current thread pool. `data` adds the errors on its rows and measures importances on them.
 pub fn explain(model: &Model, data: Option<&Table>, seed: u64) -> Result<Explanation, InputError> {
-    let rows = data.map(|table| Rows::new(&model.inputs, table)).transpose()?.filter(|rows| !rows.is_empty());
+    let rows = data.map(|table| Rows::of(model, table)).transpose()?.filter(|rows| !rows.is_empty());
     let part = &Part::whole(model);
     let importances: Vec<_> = if rows.is_none() && model.report.importances.len() == model.inputs.len() {
         model.report.importances.iter().map(|&share| (share, None)).collect()

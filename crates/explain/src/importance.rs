@@ -26,7 +26,7 @@ const JOINT: usize = 32;
 ///
 /// This is the quick estimate, from one pair of rows for every 32 in the table, and from 256 to 4,096 pairs.
 pub fn importances(model: &Model, table: &Table, seed: u64) -> Result<Vec<f64>, InputError> {
-    let rows = Rows::new(&model.inputs, table)?;
+    let rows = Rows::of(model, table)?;
     let orders = (rows.len() / (32 * WALKS)).clamp(2, 32);
     Ok(shares(&Part::whole(model), Some(&rows).filter(|rows| !rows.is_empty()), 0..orders, seed))
 }

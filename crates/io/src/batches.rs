@@ -28,22 +28,31 @@ pub struct Batches {
     opened: Opened,
     rules: Vec<Rule>,
     kept: Vec<usize>,
+    whole: bool,
 }
 
 impl Batches {
-    pub(crate) fn new(file: String, opened: Opened, rules: Vec<Rule>, kept: Vec<usize>) -> Self {
-        Self { file, opened, rules, kept }
+    pub(crate) fn new(file: String, opened: Opened, rules: Vec<Rule>, kept: Vec<usize>, whole: bool) -> Self {
+        Self { file, opened, rules, kept, whole }
     }
 
     /// Runs `work` on each batch, on the current thread pool, and hands the results to `consume` in order.
     /// There is always at least one batch. The first error in the file's order ends it.
     pub fn for_each<T: Send, E: From<ReadError> + Send>(
+        self,
+        work: impl Fn(Batch) -> Result<T, E> + Sync,
+        mut consume: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        if self.whole { consume(work(self.joined(|_| ())?)?) } else { self.stream(work, consume) }
+    }
+
+    fn stream<T: Send, E: From<ReadError> + Send>(
         mut self,
         work: impl Fn(Batch) -> Result<T, E> + Sync,
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         let mut blocks = std::mem::replace(&mut self.opened.blocks, Box::new(std::iter::empty()));
-        let Self { file, opened: Opened { names, consumed, .. }, rules, kept } = &self;
+        let Self { file, opened: Opened { names, consumed, .. }, rules, kept, .. } = &self;
         let parse = |block: Result<Box<dyn Block>, ReadError>| {
             let batch = block.and_then(|block| parse(&*block, names, rules, kept));
             let batch = batch.map_err(|error| error.in_file(file, names))?;
@@ -64,14 +73,21 @@ impl Batches {
     }
 
     /// Joins all batches, and shows each to `watch` first. Memory stays near the size of the numbers.
-    pub fn into_table(self, mut watch: impl FnMut(&Batch) + Send) -> Result<Table<'static>, ReadError> {
-        let (file, mut table) = (self.file.clone(), TableBuilder::default());
-        self.for_each(Ok, |batch| {
+    pub fn into_table(self, watch: impl FnMut(&Batch) + Send) -> Result<Table<'static>, ReadError> {
+        Ok(self.joined(watch)?.table)
+    }
+
+    fn joined(self, mut watch: impl FnMut(&Batch) + Send) -> Result<Batch, ReadError> {
+        let (file, mut table, mut kept) = (self.file.clone(), TableBuilder::default(), TableBuilder::default());
+        let (mut empty_rows, mut bytes_read) = (0, 0);
+        self.stream(Ok, |batch| {
             watch(&batch);
+            (empty_rows, bytes_read) = (empty_rows + batch.empty_rows, batch.bytes_read);
             let full = |_| ReadError::from(Cause::Limit("the table does not fit in memory".into())).in_file(&file, &[]);
+            kept.append(Table::new(batch.kept).expect("kept columns are equally long")).map_err(full)?;
             table.append(batch.table).map_err(full)
         })?;
-        Ok(table.finish())
+        Ok(Batch { table: table.finish(), kept: kept.finish().into_columns(), empty_rows, bytes_read })
     }
 }
 

@@ -17,6 +17,7 @@ mod batches;
 mod cells;
 mod csv_output;
 mod error;
+mod export;
 mod formats;
 pub mod limits;
 mod model_file;
@@ -30,6 +31,7 @@ pub use batches::{Batch, Batches};
 pub use cells::format_time;
 pub use csv_output::CsvText;
 pub use error::{Cause, ReadError};
+pub use export::{PrefixError, export_c, export_json};
 pub use model_file::{
     FORMAT_VERSION, ModelFileError, decode_model, encode_model, encoded_size, load_model, save_model,
 };

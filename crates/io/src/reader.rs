@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use opticom_model::{InputKind, ModelParts, Table, find_name};
+use opticom_model::{Input, InputKind, ModelParts, Table, find_name};
 
 use crate::cells::{Rule, Sink, Spelling};
 use crate::formats::{self, Declared, Opened};
@@ -53,6 +53,8 @@ pub struct TableReader {
     /// One for each column of the file.
     wants: Vec<Want>,
     kept: Vec<usize>,
+    /// Whether the rows must come as one batch.
+    whole: bool,
 }
 
 impl TableReader {
@@ -77,7 +79,17 @@ impl TableReader {
         let named = opened.names.iter().cloned().zip(0..).filter(|(name, _)| !name.is_empty());
         let (names, positions) = named.unzip();
         let wants = vec![Want::Skip; opened.names.len()];
-        Self { file, reopen: None, options: options.clone(), opened, names, positions, wants, kept: Vec::new() }
+        Self {
+            file,
+            reopen: None,
+            options: options.clone(),
+            opened,
+            names,
+            positions,
+            wants,
+            kept: Vec::new(),
+            whole: false,
+        }
     }
 
     /// What messages call the table.
@@ -117,7 +129,8 @@ impl TableReader {
     }
 
     /// Wants each of a model's inputs, with the type that it had in training. Those that it never reads are not parsed.
-    pub fn want_inputs(&mut self, model: &ModelParts) -> Result<(), ReadError> {
+    /// A model with lags gets all rows in one batch.
+    pub fn want_inputs<'m>(&mut self, model: &'m ModelParts) -> Result<(), ReadError> {
         // Without a header on either side, a table of the inputs alone has them in the model's order.
         let numbered = self.opened.numbered && model.inputs.iter().all(|input| column_number(&input.name).is_some());
         if numbered && self.names.len() == model.inputs.len() {
@@ -126,11 +139,25 @@ impl TableReader {
                 self.opened.names[position].clone_from(name);
             }
         }
-        let mut used = vec![false; model.inputs.len()];
-        model.features.iter().flat_map(|feature| feature.inputs(&model.features)).for_each(|input| used[input] = true);
-        let columns = opticom_model::find_names(&self.names, model.inputs.iter().map(|input| input.name.as_str()));
+        // The last place is the prediction's, which intervals read.
+        let mut used = vec![false; model.inputs.len() + 1];
+        for features in model.spread.iter().map(|spread| &spread.features).chain([&model.features]) {
+            features.iter().flat_map(|feature| feature.inputs(features)).for_each(|input| used[input] = true);
+        }
+        let lags = model.lags.by_name();
+        let column_of = |input: &'m Input| lags.get(&input.name).map_or(&input.name, |lag| &lag.column).as_str();
+        // A free run needs no targets. Of a column's lags, those that are used come last and decide.
+        let lacks_target = !lags.is_empty() && self.position(&model.target).is_err();
+        let mut inputs: Vec<_> = model.inputs.iter().zip(used).collect();
+        inputs.retain(|(input, _)| !lacks_target || column_of(input) != model.target);
+        inputs.sort_by_key(|&(_, used)| used);
+        let columns = opticom_model::find_names(&self.names, inputs.iter().map(|(input, _)| column_of(input)));
         let columns = columns.map_err(|error| ReadError::from(error).in_file(&self.file, &[]))?;
-        for ((input, used), column) in model.inputs.iter().zip(used).zip(columns) {
+        if let Some(group) = model.lags.group.as_deref().and_then(|name| self.position(name).ok()) {
+            self.want(group, Want::Labels);
+        }
+        self.whole = !lags.is_empty();
+        for ((input, used), column) in inputs.into_iter().zip(columns) {
             let want = match &input.kind {
                 _ if !used => Want::Blank,
                 InputKind::Numeric(numeric) if numeric.time => Want::Times,
@@ -145,7 +172,7 @@ impl TableReader {
     /// Settles the type of every wanted column, and returns the rows.
     pub fn batches(mut self) -> Result<Batches, ReadError> {
         let rules = self.settle().map_err(|error| error.in_file(&self.file, &self.opened.names))?;
-        Ok(Batches::new(self.file, self.opened, rules, self.kept))
+        Ok(Batches::new(self.file, self.opened, rules, self.kept, self.whole))
     }
 
     fn settle(&mut self) -> Result<Vec<Rule>, ReadError> {

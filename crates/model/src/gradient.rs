@@ -10,7 +10,7 @@ impl Model {
     ///
     /// A categorical input and a missing value have zero. At a kink the derivative is that of one side.
     pub fn gradient(&self, table: &Table) -> Result<Array2<f64>, InputError> {
-        let rows = Rows::new(&self.inputs, table)?;
+        let rows = Rows::of(self, table)?;
         Ok(rows.map_blocks(self.inputs.len(), |block, len| self.gradient_block(block, len)))
     }
 

@@ -2,7 +2,7 @@
 
 use opticom_grid::{GridSum, NodeValues};
 
-use crate::{Feature, FitReport, Input, Output};
+use crate::{Feature, FitReport, Input, Lags, Output, Spread};
 
 /// What a model does outside an input's training range.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -29,6 +29,10 @@ pub struct ModelParts {
     pub output: Output,
     /// The rule outside the training range.
     pub extrapolation: Extrapolation,
+    /// What prediction intervals need, if the fit held rows out for them.
+    pub spread: Option<Spread>,
+    /// The inputs that are earlier values of a column.
+    pub lags: Lags,
     /// The summary of the fit.
     pub report: FitReport,
 }
@@ -45,13 +49,15 @@ pub struct Model(ModelParts);
 impl Model {
     /// Checks that every index points somewhere and that every number is finite.
     pub fn new(parts: ModelParts) -> Result<Self, InvalidModel> {
-        let ModelParts { inputs, features, grids, output, .. } = &parts;
+        let ModelParts { inputs, features, grids, output, spread, lags, .. } = &parts;
         let require = |holds: bool, fault| holds.then_some(()).ok_or(InvalidModel(fault));
         require(inputs.iter().all(Input::is_valid), "an input's distribution is inconsistent")?;
         let linked = features.iter().enumerate().all(|(i, feature)| feature.is_valid(inputs, &features[..i]));
         require(linked, "a feature does not match its input")?;
         require(is_valid_sum(grids, features.len()), "a grid reads an unknown feature or is not finite")?;
         require(output.is_valid(), "the output is not finite")?;
+        require(spread.iter().all(|spread| spread.is_valid(inputs)), "the intervals are inconsistent")?;
+        require(lags.terms.iter().all(|lag| lag.steps > 0), "a lag does not look back")?;
         Ok(Self(parts))
     }
 
@@ -65,6 +71,13 @@ impl Model {
     pub fn with_extrapolation(self, extrapolation: Extrapolation) -> Self {
         Self(ModelParts { extrapolation, ..self.0 })
     }
+
+    /// The same model with other importances in its report.
+    #[must_use]
+    pub fn with_importances(mut self, importances: Vec<f64>) -> Self {
+        self.0.report.importances = importances;
+        self
+    }
 }
 
 impl std::ops::Deref for Model {
@@ -75,7 +88,7 @@ impl std::ops::Deref for Model {
     }
 }
 
-fn is_valid_sum(sum: &GridSum, coordinates: usize) -> bool {
+pub(crate) fn is_valid_sum(sum: &GridSum, coordinates: usize) -> bool {
     sum.terms.iter().all(|term| {
         let finite = match term.grid.values() {
             NodeValues::Dense(values) => values.iter().all(|value| value.is_finite()),

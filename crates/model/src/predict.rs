@@ -22,9 +22,14 @@ pub struct Predictions {
 }
 
 impl NumericInput {
+    /// The distance from either edge over which linear extrapolation measures the trend.
+    pub fn trend_span(&self) -> f64 {
+        TREND_SPAN * (self.max - self.min)
+    }
+
     /// For a finite `x` outside the range: a point inside, and how many times its distance from the edge `x` lies out.
     pub(crate) fn overshoot(&self, x: f64) -> Option<(f64, f64)> {
-        let (edge, span) = (x.clamp(self.min, self.max), TREND_SPAN * (self.max - self.min));
+        let (edge, span) = (x.clamp(self.min, self.max), self.trend_span());
         (x.is_finite() && x != edge && span > 0.0).then(|| (edge - span.copysign(x - edge), (x - edge).abs() / span))
     }
 }
@@ -32,7 +37,7 @@ impl NumericInput {
 impl Model {
     /// Predicts every row of a table, on the current thread pool. Columns are matched by name.
     pub fn predict(&self, table: &Table) -> Result<Predictions, InputError> {
-        let rows = Rows::new(&self.inputs, table)?;
+        let rows = Rows::of(self, table)?;
         let mut values = vec![0.0; rows.len()];
         let chunk = |(index, out): (usize, &mut [f64])| {
             let block = rows.block(index * CHUNK..index * CHUNK + out.len());

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView1, s};
+use ndarray::{Array1, Array2, s};
 use rayon::prelude::*;
 
-use crate::{CategoricalInput, Input, InputKind, Labels, NameError, Table, Values, find_names};
+use crate::{CategoricalInput, Input, InputKind, Labels, ModelParts, NameError, Numbers, Table, Values, find_names};
 
 /// A table that does not have a model's inputs.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -28,7 +28,7 @@ pub enum InputError {
 
 #[derive(Debug)]
 enum Source<'a> {
-    Numbers(ArrayView1<'a, f64>),
+    Numbers(Numbers<'a>),
     /// The table's codes, and the model's code for each of them.
     Labels(Cow<'a, [u32]>, Vec<f64>),
 }
@@ -44,14 +44,40 @@ pub struct Rows<'a> {
 impl<'a> Rows<'a> {
     /// Finds each input among the table's columns. Other columns are ignored.
     pub fn new(inputs: &[Input], table: &'a Table) -> Result<Self, InputError> {
+        Self::from_columns(inputs, inputs.iter().map(|input| input.name.as_str()), table)
+    }
+
+    /// The same for a model's inputs. Its lags are built from the columns, unless the table has them already.
+    pub fn of(model: &ModelParts, table: &'a Table) -> Result<Self, InputError> {
+        let lags = model.lags.by_name();
+        if lags.keys().all(|name| table.position(name).is_ok()) {
+            return Self::new(&model.inputs, table);
+        }
+        let columns = model.inputs.iter().map(|input| lags.get(&input.name).map_or(&input.name, |lag| &lag.column));
+        let mut rows = Self::from_columns(&model.inputs, columns.map(String::as_str), table)?;
+        let runs = model.lags.runs(table)?;
+        for (position, input) in model.inputs.iter().enumerate() {
+            if let Some(lag) = lags.get(&input.name) {
+                let shifted = runs.shift(lag.steps, f64::NAN, |row| rows.get(row, position));
+                rows.sources[position] = Source::Numbers(Array1::from(shifted).into());
+            }
+        }
+        Ok(rows)
+    }
+
+    fn from_columns<'n>(
+        inputs: &[Input],
+        columns: impl Iterator<Item = &'n str>,
+        table: &'a Table,
+    ) -> Result<Self, InputError> {
         let names: Vec<&str> = table.columns().iter().map(|column| column.name.as_str()).collect();
-        let positions = find_names(&names, inputs.iter().map(|input| input.name.as_str()))?;
+        let positions = find_names(&names, columns)?;
         let source = |(input, position): (&Input, usize)| {
             let mismatch = |expected, found| Err(InputError::Kind { name: input.name.clone(), expected, found });
             match (&input.kind, &table.columns()[position].values) {
-                (InputKind::Numeric(_), Values::Numeric(numbers)) => Ok(Source::Numbers(numbers.view())),
+                (InputKind::Numeric(_), Values::Numeric(numbers)) => Ok(Source::Numbers(numbers.view().into())),
                 (InputKind::Numeric(numeric), Values::Time(seconds)) if numeric.time => {
-                    Ok(Source::Numbers(seconds.view()))
+                    Ok(Source::Numbers(seconds.view().into()))
                 }
                 (InputKind::Categorical(known), Values::Categorical(labels)) => {
                     Ok(Source::Labels(Cow::Borrowed(&labels.codes), known.codes(&labels.names)))

@@ -50,7 +50,7 @@ impl Folds {
             return Err(DataError::Folds { folds: self.count, unit, count: units.len() });
         }
         let mut folds = vec![0; sizes.len()];
-        if options.ordered {
+        if data.is_ordered(options) {
             let shift = repeat * units.len() / self.count.saturating_mul(self.repeats.max(repeat + 1));
             units.rotate_left(shift);
             units.iter().enumerate().for_each(|(place, &unit)| folds[unit] = place * self.count / units.len());

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use opticom_model::{Column, Labels, NameError, SkippedColumn, Table, TableError, Values};
+use opticom_model::{Column, Labels, Lags, NameError, SkippedColumn, Table, TableError, Values};
 use rayon::prelude::*;
 
-use crate::Roles;
+use crate::lags::Lagged;
 use crate::roles::Role;
 use crate::screen::{is_totals_row, reason_to_skip};
+use crate::{LagError, LagRange, Roles};
 
 /// The most labels that an input may have. An identifier is skipped before this applies.
 pub const MAX_LABELS: usize = 1_000_000;
@@ -21,6 +22,9 @@ pub enum DataError {
     /// The columns differ in length.
     #[error(transparent)]
     Table(#[from] TableError),
+    /// The lags cannot be built.
+    #[error(transparent)]
+    Lags(#[from] LagError),
     /// One column was given two roles that exclude each other.
     #[error("column {name:?} cannot be both {first} and {second}")]
     TwoRoles {
@@ -82,18 +86,30 @@ pub struct Dataset<'a> {
     pub(crate) rows_without_target: u64,
     pub(crate) rows_without_weight: u64,
     pub(crate) skipped_columns: Vec<SkippedColumn>,
+    pub(crate) lags: Lags,
 }
 
 impl<'a> Dataset<'a> {
     /// Splits a table by the columns' roles, checks it as [`Dataset::new`] does, and skips identifiers and free text.
     pub fn from_table(table: Table<'a>, roles: &Roles) -> Result<Self, DataError> {
         let names: Vec<&str> = table.columns().iter().map(|column| column.name.as_str()).collect();
-        let roles = roles.assign(&names)?;
-        Self::with_roles(table, &roles)
+        let assigned = roles.assign(&names)?;
+        Self::with_lags(table, &assigned, &roles.lags)
+    }
+
+    /// [`Self::with_roles`], after adding the lags.
+    pub(crate) fn with_lags(table: Table<'a>, roles: &[Role], ranges: &[LagRange]) -> Result<Self, DataError> {
+        if ranges.is_empty() {
+            return Self::with_roles(table, roles);
+        }
+        let Lagged { table, roles, mut lags, skipped } = Lagged::new(&table, roles, ranges)?;
+        let data = Self::with_roles(table, &roles)?;
+        lags.terms.retain(|lag| data.skipped_columns.iter().all(|column| column.name != lag.name()));
+        Ok(Self { lags, skipped_columns: [&skipped[..], &data.skipped_columns].concat(), ..data })
     }
 
     /// `roles` has one role for each column.
-    pub(crate) fn with_roles(table: Table<'a>, roles: &[Role]) -> Result<Self, DataError> {
+    fn with_roles(table: Table<'a>, roles: &[Role]) -> Result<Self, DataError> {
         let (rows, lines) = (table.rows(), table.lines.clone());
         let (mut inputs, mut screened, mut target, mut weights, mut group) = (Vec::new(), Vec::new(), None, None, None);
         for (mut column, &role) in table.into_columns().into_iter().zip(roles) {
@@ -155,6 +171,7 @@ impl<'a> Dataset<'a> {
             rows_without_target: 0,
             rows_without_weight: 0,
             skipped_columns: Vec::new(),
+            lags: Lags::default(),
         };
         let rows_without_target = all.target.iter().filter(|y| y.is_nan()).count() as u64;
         let is_kept = |&row: &usize| !all.target[row].is_nan() && all.weights.as_ref().is_none_or(|w| w[row] > 0.0);
@@ -212,6 +229,11 @@ impl<'a> Dataset<'a> {
         &self.skipped_columns
     }
 
+    /// Whether neighbouring rows belong in one fold: if the options say so, or the inputs have lags.
+    pub(crate) fn is_ordered(&self, options: &crate::Options) -> bool {
+        options.ordered || !self.lags.terms.is_empty()
+    }
+
     /// The weight of each row, if they differ.
     pub fn weights(&self) -> Option<&[f64]> {
         self.weights.as_deref()
@@ -229,6 +251,7 @@ impl<'a> Dataset<'a> {
             weights: self.weights.as_deref().map(|weights| pick(weights, rows)),
             groups: self.groups.as_deref().map(|groups| pick(groups, rows)),
             skipped_columns: self.skipped_columns.clone(),
+            lags: self.lags.clone(),
             ..*self
         }
     }

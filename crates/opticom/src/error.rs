@@ -1,7 +1,7 @@
 //! Everything that can go wrong in the library, by cause.
 
 use opticom_io::ReadError;
-use opticom_model::{InputError, InvalidModel};
+use opticom_model::{InputError, IntervalError, InvalidModel};
 
 use crate::{DataError, OptionsError};
 
@@ -35,6 +35,9 @@ pub enum Error {
     /// A table lacks a model's inputs.
     #[error(transparent)]
     Input(#[from] InputError),
+    /// A model cannot give the interval that was asked for.
+    #[error(transparent)]
+    Interval(#[from] IntervalError),
     /// The numbers are too extreme to give a finite model.
     #[error(transparent)]
     Model(#[from] InvalidModel),

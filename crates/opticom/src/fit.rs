@@ -16,10 +16,18 @@ pub fn fit_watched(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> 
     let method = options.checked_method()?;
     let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
     let monitor = &WithDeadline { monitor, deadline };
-    let parts = with_threads(options.threads, || match method {
-        Method::Adaptive => adaptive::fit(data, options, monitor),
-        Method::Opticom | Method::Classical => paper::fit(data, method, options, monitor),
-    })??;
+    let options = &Options { ordered: data.is_ordered(options), ..options.clone() };
+    with_threads(options.threads, || {
+        let parts = match method {
+            Method::Adaptive => adaptive::fit(data, options, monitor)?,
+            Method::Opticom | Method::Classical => paper::fit(data, method, options, monitor)?,
+        };
+        finish(parts, data, method, options)
+    })?
+}
+
+/// Adds what is the same for every method.
+fn finish(parts: ModelParts, data: &Dataset, method: Method, options: &Options) -> Result<Model, Error> {
     let report = FitReport {
         method,
         rows: data.rows() as u64,
@@ -28,7 +36,10 @@ pub fn fit_watched(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> 
         skipped_columns: data.skipped_columns.clone(),
         ..parts.report
     };
-    Ok(Model::new(ModelParts { extrapolation: options.extrapolation, report, ..parts })?)
+    let model =
+        Model::new(ModelParts { extrapolation: options.extrapolation, lags: data.lags.clone(), report, ..parts })?;
+    let importances = opticom_explain::importances(&model, &data.inputs, options.seed)?;
+    Ok(model.with_importances(importances))
 }
 
 /// Runs `work` on a pool of its own with that many threads, or on the current pool if no number is given.

@@ -15,7 +15,7 @@ impl Dataset<'static> {
     pub fn from_reader(mut reader: TableReader, roles: &Roles, monitor: &dyn Monitor) -> Result<Self, Error> {
         let (file, size) = (reader.file().to_owned(), reader.size().unwrap_or(0));
         let in_file = |cause| Error::DataInFile { file: file.clone(), cause };
-        let mut roles = roles.assign(reader.names()).map_err(in_file)?;
+        let (lags, mut roles) = (&roles.lags, roles.assign(reader.names()).map_err(in_file)?);
         for (column, role) in roles.iter().enumerate() {
             let want = match role {
                 Role::Input => Want::Any,
@@ -28,6 +28,6 @@ impl Dataset<'static> {
         }
         let table = reader.batches()?.into_table(|batch| monitor.progress("reading", batch.bytes_read, size))?;
         roles.retain(|&role| role != Role::Ignored);
-        Self::with_roles(table, &roles).map_err(in_file)
+        Self::with_lags(table, &roles, lags).map_err(in_file)
     }
 }

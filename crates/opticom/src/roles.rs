@@ -2,7 +2,7 @@
 
 use opticom_model::find_names;
 
-use crate::DataError;
+use crate::{DataError, LagRange};
 
 /// The columns with a special role, by name. Every other column is an input, unless it is an identifier.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub struct Roles {
     pub categorical: Vec<String>,
     /// Inputs whose cells are numbers, even if they look like labels or identifiers.
     pub numeric: Vec<String>,
+    /// Earlier rows of the inputs and the target to use as inputs, if the rows are in time order.
+    pub lags: Vec<LagRange>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -2,10 +2,13 @@
 
 mod completions;
 mod cv;
+mod explain;
+mod export;
 mod fit;
 mod inspect;
 mod predict;
 mod score;
+mod simulate;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -19,6 +22,12 @@ pub(crate) enum Command {
     Cv(cv::Cv),
     /// Show a model's inputs, grids and fit report
     Inspect(inspect::Inspect),
+    /// Show what a model has learned: importances, effects, Sobol indices, interactions
+    Explain(explain::Explain),
+    /// Write a model as C or JSON
+    Export(export::Export),
+    /// Run a model with lags freely on its own outputs
+    Simulate(simulate::Simulate),
     /// Print a script that completes opticom's commands in a shell
     Completions(completions::Completions),
 }
@@ -31,6 +40,9 @@ impl Command {
             Self::Score(command) => command.run(),
             Self::Cv(command) => command.run(),
             Self::Inspect(command) => command.run(),
+            Self::Explain(command) => command.run(),
+            Self::Export(command) => command.run(),
+            Self::Simulate(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

@@ -7,6 +7,7 @@ use opticom::model::Rows;
 use opticom::{Model, Monitor, Table, Values};
 
 use crate::args::{DataArgs, ModelArgs};
+use crate::extras::{ExtraArgs, Extras};
 use crate::files;
 use crate::output::{self, Output, count};
 use crate::progress::Progress;
@@ -21,6 +22,8 @@ pub(crate) struct Predict {
     /// Copy these columns into the output, before the prediction
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     keep: Vec<String>,
+    #[command(flatten)]
+    extras: ExtraArgs,
     #[command(flatten)]
     data: DataArgs,
 }
@@ -52,8 +55,9 @@ impl Predict {
         }
         let (size, progress) = (reader.size().unwrap_or(0), out.is_file().then(Progress::new));
         let (mut remarks, mut started) = (Remarks::default(), false);
+        let extras = Extras::new(&self.extras, &model);
         reader.batches()?.for_each(
-            |batch| self.piece(&model, &batch),
+            |batch| self.piece(&model, &extras, &batch),
             |piece| {
                 if !std::mem::replace(&mut started, true) {
                     out.write(piece.header.as_bytes())?;
@@ -73,13 +77,14 @@ impl Predict {
     fn columns(&self, model: &Model, table: &Table, remarks: &mut Remarks) -> anyhow::Result<Vec<(String, Vec<f64>)>> {
         let predictions = model.predict(table)?;
         remarks.outside = predictions.outside as u64;
-        remarks.unseen = Rows::new(&model.inputs, table)?.count_unseen() as u64;
+        remarks.unseen = Rows::of(model, table)?.count_unseen() as u64;
         Ok(vec![("prediction".to_owned(), predictions.values)])
     }
 
-    fn piece(&self, model: &Model, batch: &Batch) -> anyhow::Result<Piece> {
+    fn piece(&self, model: &Model, extras: &Extras, batch: &Batch) -> anyhow::Result<Piece> {
         let mut remarks = Remarks { empty: batch.empty_rows, ..Remarks::default() };
-        let columns = self.columns(model, &batch.table, &mut remarks)?;
+        let mut columns = self.columns(model, &batch.table, &mut remarks)?;
+        columns.extend(extras.columns(&batch.table)?);
         let (mut header, mut rows) = (CsvText::default(), CsvText::default());
         for kept in &batch.kept {
             let clashes = columns.iter().any(|(name, _)| *name == kept.name);

@@ -7,8 +7,8 @@ use std::error::Error;
 
 use opticom_grid::{Axis, Basis, Grid, GridError, GridSum, NodeValues, Shape, Term};
 use opticom_model::{
-    CategoricalInput, Extrapolation, Feature, FitReport, Input, InputKind, InvalidModel, Link, Model, ModelParts,
-    NumericInput, Output, Warp,
+    CategoricalInput, Extrapolation, Feature, FitReport, Input, InputKind, InvalidModel, Lag, Lags, Link, Model,
+    ModelParts, NumericInput, Output, Spread, Warp,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,12 @@ pub(super) struct StoredModel<'a> {
     grids: Vec<StoredGrid>,
     output: StoredOutput,
     extrapolates: bool,
+    spread: Option<StoredSpread>,
+    /// Each lag's column and steps.
+    #[serde(borrow)]
+    lags: Vec<(&'a str, usize)>,
+    #[serde(borrow)]
+    lag_group: Option<&'a str>,
     /// JSON, so that it can gain fields within a version.
     #[serde(borrow)]
     report: Cow<'a, str>,
@@ -30,7 +36,7 @@ pub(super) struct StoredModel<'a> {
 
 impl<'a> From<&'a ModelParts> for StoredModel<'a> {
     fn from(model: &'a ModelParts) -> Self {
-        let ModelParts { target, inputs, features, grids, output, extrapolation, report } = model;
+        let ModelParts { target, inputs, features, grids, output, extrapolation, spread, lags, report } = model;
         Self {
             target,
             inputs: inputs.iter().map(StoredInput::from).collect(),
@@ -38,6 +44,9 @@ impl<'a> From<&'a ModelParts> for StoredModel<'a> {
             grids: grids.terms.iter().map(StoredGrid::from).collect(),
             output: StoredOutput::from(output),
             extrapolates: *extrapolation == Extrapolation::Linear,
+            spread: spread.as_ref().map(StoredSpread::from),
+            lags: lags.terms.iter().map(|lag| (lag.column.as_str(), lag.steps)).collect(),
+            lag_group: lags.group.as_deref(),
             report: report_json(report).into(),
         }
     }
@@ -53,6 +62,11 @@ impl StoredModel<'_> {
             grids: GridSum { terms },
             output: self.output.into(),
             extrapolation: if self.extrapolates { Extrapolation::Linear } else { Extrapolation::Hold },
+            spread: self.spread.map(StoredSpread::into_spread).transpose()?,
+            lags: Lags {
+                terms: self.lags.iter().map(|&(column, steps)| Lag { column: column.to_owned(), steps }).collect(),
+                group: self.lag_group.map(str::to_owned),
+            },
             report: serde_json::from_str(&self.report)?,
         })?)
     }
@@ -287,6 +301,37 @@ impl From<&Output> for StoredOutput {
 impl From<StoredOutput> for Output {
     fn from(StoredOutput { offset, log_shift, floor, ceiling }: StoredOutput) -> Self {
         Self { offset, link: log_shift.map_or(Link::Identity, |shift| Link::Log { shift }), floor, ceiling }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSpread {
+    features: Vec<StoredFeature>,
+    scales: [Vec<StoredGrid>; 2],
+    quantiles: StoredWarp,
+    range: [f64; 2],
+}
+
+impl From<&Spread> for StoredSpread {
+    fn from(Spread { features, scales, quantiles, range }: &Spread) -> Self {
+        Self {
+            features: features.iter().map(StoredFeature::from).collect(),
+            scales: scales.each_ref().map(|scale| scale.terms.iter().map(StoredGrid::from).collect()),
+            quantiles: quantiles.into(),
+            range: *range,
+        }
+    }
+}
+
+impl StoredSpread {
+    fn into_spread(self) -> Result<Spread, Box<dyn Error>> {
+        let [below, above] = self.scales.map(|grids| grids.into_iter().map(Term::try_from).collect::<Result<_, _>>());
+        Ok(Spread {
+            features: self.features.into_iter().map(Feature::try_from).collect::<Result<_, _>>()?,
+            scales: [GridSum { terms: below? }, GridSum { terms: above? }],
+            quantiles: Warp::new(self.quantiles.knots.widen(), self.quantiles.values.widen())?,
+            range: self.range,
+        })
     }
 }
 

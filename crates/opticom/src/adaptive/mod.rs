@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use self::views::Views;
 use crate::describe::describe;
+use crate::spread::{self, HeldOut};
 use crate::{Dataset, Error, Monitor, Options};
 
 pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<ModelParts, Error> {
@@ -100,6 +101,8 @@ pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> R
         grids: fit.grids,
         output,
         extrapolation: Extrapolation::Hold,
+        spread: spread::fit(data, &inputs, &HeldOut { predictions: &held, audited: &fit.audited }, options.effort)?,
+        lags: Default::default(),
         report: FitReport {
             estimated_rmse: Some(estimated),
             target_deviation: var.sqrt(),

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use self::folds::Folds;
 use self::scaling::{Target, feature};
 use crate::describe::describe;
+use crate::spread::{self, HeldOut};
 use crate::{Dataset, Error, Method, Monitor, Options};
 
 /// Scales the table to the unit cube, fits it, and returns to the target's units.
@@ -30,6 +31,8 @@ pub(crate) fn fit(
         grids: Default::default(),
         output: Output::shifted(target.mean),
         extrapolation: Extrapolation::Hold,
+        spread: None,
+        lags: Default::default(),
         report: FitReport { target_deviation: target.deviation, ..FitReport::default() },
     };
     if features.is_empty() || target.deviation == 0.0 {
@@ -53,6 +56,14 @@ pub(crate) fn fit(
     let sources: Vec<&dyn Source> = sources.iter().map(|source| source as _).collect();
     let fit = opticom_combine::fit(&sources, &settings, monitor)?;
 
+    if let (Some(_), Some(last)) = (fit.search, folds.rows.iter().rfind(|fold| !fold.is_empty())) {
+        // These rows chose only the level and λ, so they serve as audit rows.
+        let (last, mut predictions) = (spread::thinned(last, 4096), vec![f64::NAN; data.rows()]);
+        let sums = fit.without_last_fold.values(block(&last, &rows, &features, &target).points());
+        last.iter().zip(sums).for_each(|(&row, sum)| predictions[row] = target.mean + target.scale * sum);
+        let held_out = HeldOut { predictions: &predictions, audited: &vec![true; data.rows()] };
+        parts.spread = spread::fit(data, &parts.inputs, &held_out, options.effort)?;
+    }
     parts.report.notes = folds.note.map(String::from).into_iter().chain(notes(&fit)).collect();
     parts.report.estimated_rmse = fit.search.map(|search| target.scale * search.held_out_mse.sqrt());
     parts.report.paper = Some(PaperReport {

@@ -1,0 +1,216 @@
+//! A model as one C99 file: constant tables, and the fixed code of `template.c` that reads them.
+
+use std::fmt::Write;
+
+use opticom_grid::{Axis, Basis, NodeValues, Term};
+use opticom_model::{CategoricalInput, Extrapolation, Feature, Input, InputKind, Link, Model, Warp};
+
+/// A prefix that cannot start the names of C functions.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0:?} cannot start a C name: use a letter, then letters, digits and underscores")]
+pub struct PrefixError(pub String);
+
+/// The C source of a model. Every name in it starts with `prefix`, so one program can hold several models.
+pub fn export_c(model: &Model, prefix: &str) -> Result<String, PrefixError> {
+    let is_word = prefix.chars().all(|character| character.is_ascii_alphanumeric() || character == '_');
+    if !(is_word && prefix.starts_with(|first: char| first.is_ascii_alphabetic())) {
+        return Err(PrefixError(prefix.to_owned()));
+    }
+    let mut source = Source { prefix, text: String::new() };
+    source.constants(model);
+    source.inputs(model);
+    source.features(&model.features);
+    source.grids(&model.grids.terms);
+    source.tests(model);
+    let template = include_str!("template.c").replace("opticom_", &format!("{prefix}_"));
+    Ok(template.replacen("@TABLES@", &source.text, 1))
+}
+
+struct Source<'a> {
+    prefix: &'a str,
+    text: String,
+}
+
+impl Source<'_> {
+    /// Writes an array that ends with a zeroed entry, and returns its name.
+    fn array(&mut self, kind: &str, name: &str, entries: impl IntoIterator<Item = String>) -> String {
+        let name = format!("{}_{name}", self.prefix);
+        let _ = write!(self.text, "{kind} {name}[] = {{");
+        let (mut line, end) = (usize::MAX / 2, if kind.contains("struct") { "{0}" } else { "0" });
+        for entry in entries {
+            line += entry.len() + 2;
+            if line > 116 {
+                self.text += "\n   ";
+                line = entry.len() + 2;
+            }
+            self.text.extend([" ", &entry, ","]);
+        }
+        let _ = writeln!(self.text, " {end}\n}};");
+        name
+    }
+
+    fn doubles(&mut self, name: &str, numbers: &[f64]) -> String {
+        self.array("static const double", name, numbers.iter().map(|&number| decimal(number)))
+    }
+
+    fn constants(&mut self, model: &Model) {
+        let (p, output) = (self.prefix, &model.output);
+        let (inputs, features, grids) = (model.inputs.len(), model.features.len(), model.grids.terms.len());
+        let lines = model.grids.terms.iter().map(|term| term.grid.shape().lines().len()).max().unwrap_or(0);
+        let [offset, floor, ceiling] = [output.offset, output.floor, output.ceiling].map(decimal);
+        let (by_sum, value) = match output.link {
+            Link::Identity => ("1".to_owned(), format!("{offset} + sum")),
+            Link::Log { shift } => (format!("exp({offset} + sum)"), format!("*by_sum - {}", decimal(shift))),
+        };
+        let _ = writeln!(
+            self.text,
+            "enum {{ {p}_INPUTS = {inputs}, {p}_FEATURES = {features}, {p}_GRIDS = {grids}, {p}_LINES = {lines} }};\n\
+             const int {p}_input_count = {p}_INPUTS;\n\
+             static const double {p}_floor = {floor}, {p}_ceiling = {ceiling};\n\
+             static double {p}_unlink(double sum, double *by_sum) {{ *by_sum = {by_sum}; return {value}; }}"
+        );
+    }
+
+    fn inputs(&mut self, model: &Model) {
+        self.array("const char *const", "input_names", model.inputs.iter().map(|input| string(&input.name)));
+        let mut labels = Vec::new();
+        let entry = |input: &Input| match &input.kind {
+            InputKind::Numeric(numeric) => {
+                let span = if model.extrapolation == Extrapolation::Linear { numeric.trend_span() } else { 0.0 };
+                format!("{{0, 0, {}}}", [numeric.min, numeric.max, span].map(decimal).join(", "))
+            }
+            InputKind::Categorical(known) => {
+                labels.extend(known.labels.iter().map(|label| string(label)));
+                format!("{{{}, {}, 0, 0, 0}}", labels.len() - known.labels.len(), known.labels.len())
+            }
+        };
+        self.array(&self.structure("input"), "inputs", model.inputs.iter().map(entry));
+        self.array("static const char *const", "labels", labels);
+    }
+
+    fn features(&mut self, features: &[Feature]) {
+        let (mut numbers, mut members) = (Vec::new(), Vec::new());
+        let points = |warp: &Warp| ([warp.knots(), warp.values()].concat(), warp.knots().len());
+        let entry = |feature: &Feature| {
+            let (head, (own, count), absent) = match feature {
+                Feature::Number { input, warp, missing } => (format!("'n', {input}, 0"), points(warp), [*missing, 0.0]),
+                Feature::Label { input, coordinates, missing, unseen } => {
+                    (format!("'l', {input}, 0"), (coordinates.clone(), coordinates.len()), [*missing, *unseen])
+                }
+                Feature::Direction { weights, warp } => {
+                    let head = format!("'d', {}, {}", members.len(), weights.len());
+                    members
+                        .extend(weights.iter().map(|&(member, weight)| format!("{{{member}, {}}}", decimal(weight))));
+                    (head, points(warp), [0.0; 2])
+                }
+            };
+            let first = numbers.len();
+            numbers.extend(own);
+            format!("{{{head}, {first}, {count}, {}}}", absent.map(decimal).join(", "))
+        };
+        self.array(&self.structure("feature"), "features", features.iter().map(entry));
+        self.array(&self.structure("weight"), "weights", members);
+        self.doubles("numbers", &numbers);
+    }
+
+    fn grids(&mut self, terms: &[Term]) {
+        let (mut axes, mut entries) = (Vec::new(), Vec::new());
+        for (index, Term { coefficient, grid }) in terms.iter().enumerate() {
+            let (nodes, values) = match grid.values() {
+                NodeValues::Dense(values) => ("NULL".to_owned(), values.clone()),
+                NodeValues::Sparse(table) => {
+                    let entries = table.entries();
+                    let nodes = entries.iter().map(|entry| entry.0.to_string());
+                    let nodes = self.array("static const uint32_t", &format!("nodes_{index}"), nodes);
+                    (nodes, entries.iter().map(|entry| entry.1.into()).collect())
+                }
+            };
+            let name = format!("values_{index}");
+            let values = if values.iter().all(|&value| f64::from(value as f32) == value) {
+                self.array("static const float", &name, values.iter().map(|&value| hexadecimal(value) + "f")) + ", NULL"
+            } else {
+                format!("NULL, {}", self.array("static const double", &name, values.into_iter().map(hexadecimal)))
+            };
+            let (shape, multilinear) = (grid.shape(), usize::from(grid.basis() == Basis::Multilinear));
+            let counts = [axes.len(), shape.labels().len(), shape.lines().len(), multilinear, grid.stored_nodes()];
+            let counts = counts.map(|count| count.to_string()).join(", ");
+            entries.push(format!("{{{}, {counts}, {nodes}, {values}}}", decimal(*coefficient)));
+            axes.extend(shape.axes().iter().map(|entry| {
+                let (size, missing) = match entry.axis {
+                    Axis::Labels { count } => (count, 0),
+                    Axis::Line { level, missing } => (1 << level, u8::from(missing)),
+                };
+                format!("{{{}, {}, {size}, {missing}}}", entry.coordinate, entry.stride)
+            }));
+        }
+        self.array(&self.structure("axis"), "axes", axes);
+        self.array(&self.structure("grid"), "grids", entries);
+    }
+
+    fn tests(&mut self, model: &Model) {
+        let rows: Vec<_> = (0..TESTS).map(|test| test_row(model, test)).collect();
+        let predictions: Vec<_> = rows.iter().map(|row| model.predict_row(row)).collect();
+        let mut entries = Vec::new();
+        for (test, (row, &prediction)) in rows.iter().zip(&predictions).enumerate() {
+            let x = self.doubles(&format!("x_{test}"), row);
+            let gradient = self.doubles(&format!("gradient_{test}"), &model.gradient_block(row, 1));
+            entries.push(format!("{{{x}, {gradient}, {}}}", decimal(prediction)));
+        }
+        self.array(&self.structure("test"), "tests", entries);
+        let scale = predictions.iter().fold(model.report.target_deviation, |most, value| most.max(value.abs()));
+        let _ = writeln!(self.text, "enum {{ {}_TESTS = {TESTS} }};", self.prefix);
+        let _ = writeln!(self.text, "static const double {}_scale = {};", self.prefix, decimal(scale));
+    }
+
+    fn structure(&self, name: &str) -> String {
+        format!("static const struct {}_{name}", self.prefix)
+    }
+}
+
+const TESTS: usize = 6;
+
+/// Four ordinary rows, one with missing values, and one with unseen labels and numbers out of range. Numbers keep
+/// off the quantiles: at a kink, a rounding error would choose the other side's derivative.
+fn test_row(model: &Model, test: usize) -> Vec<f64> {
+    let value = |(position, input): (usize, &Input)| {
+        let spread = |step: f64| (step * (1 + test + TESTS * position) as f64).fract();
+        let (rank, odd) = (spread(0.618_033_988_749_895), position.is_multiple_of(2));
+        match (&input.kind, test) {
+            (_, 4) if odd => f64::NAN,
+            (InputKind::Categorical(_), 5) => CategoricalInput::UNSEEN,
+            (InputKind::Categorical(known), _) => (rank * known.labels.len() as f64).floor(),
+            (InputKind::Numeric(numeric), 5) if odd => numeric.max + rank * (numeric.max - numeric.min),
+            (InputKind::Numeric(numeric), _) => {
+                let quantile = numeric.quantiles[(rank * numeric.quantiles.len() as f64) as usize];
+                0.99 * quantile + 0.01 * (numeric.min + spread(std::f64::consts::SQRT_2) * (numeric.max - numeric.min))
+            }
+        }
+    };
+    model.inputs.iter().enumerate().map(value).collect()
+}
+
+fn decimal(number: f64) -> String {
+    match number {
+        f64::INFINITY => "HUGE_VAL".to_owned(),
+        f64::NEG_INFINITY => "-HUGE_VAL".to_owned(),
+        _ if number.is_nan() => "NAN".to_owned(),
+        _ => format!("{number:?}"),
+    }
+}
+
+/// A finite number, exactly. Compilers read this form several times faster than decimal digits.
+fn hexadecimal(number: f64) -> String {
+    let (bits, sign) = (number.to_bits(), if number.is_sign_negative() { "-" } else { "" });
+    let (exponent, fraction) = ((bits >> 52 & 0x7ff) as i32, format!("{:013x}", bits & ((1 << 52) - 1)));
+    let (whole, power) = if exponent > 0 { (1, exponent - 1023) } else { (0, if number == 0.0 { 0 } else { -1022 }) };
+    format!("{sign}0x{whole}.{}p{power}", fraction.trim_end_matches('0'))
+}
+
+/// A string literal. Octal escapes keep quotes, trigraphs and every byte outside ASCII from meaning anything.
+fn string(text: &str) -> String {
+    let byte = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", text.bytes().map(byte).collect::<String>())
+}

@@ -1,0 +1,233 @@
+/* A regression model on sparse grids, written by `opticom export`. It is C99, keeps no state and uses no heap.
+ * Compile it without -ffast-math, since NaN marks a missing value. Only a log link calls the maths library.
+ *
+ * x holds the inputs in the order of opticom_input_names: NaN for a missing value, seconds since 1970 for a time,
+ * and for a label the number that opticom_label gives. */
+
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+
+extern const int opticom_input_count;
+extern const char *const opticom_input_names[];
+
+/* The prediction. */
+double opticom_predict(const double *x);
+/* The prediction, and in gradient[i] its derivative by x[i]. That is 0 for a label or a missing value. */
+double opticom_gradient(const double *x, double *gradient);
+/* The index of a UTF-8 label of that input, or -1 if training never saw it. */
+int opticom_label(int input, const char *label);
+/* The number of test vectors on which this build differs from opticom itself. */
+int opticom_self_test(void);
+
+/* `first` and `count` select from the labels. An input without a trend has a span of 0. */
+struct opticom_input { uint32_t first, count; double min, max, span; };
+/* A warp's knots, then its values, start at numbers[first]; so do a label feature's coordinates. A direction's
+ * `members` weights start at weights[source]. For the other kinds, `source` is the input. */
+struct opticom_feature { char kind; uint32_t source, members, first, count; double missing, unseen; };
+struct opticom_weight { uint32_t feature; double weight; };
+/* `size` counts labels, or the cells of a line. */
+struct opticom_axis { uint32_t feature, stride, size, missing; };
+/* The label axes, then the lines, start at axes[first]. A sparse grid lists its `stored` nodes in rising order. */
+struct opticom_grid {
+    double coefficient;
+    uint32_t first, labels, lines, multilinear, stored;
+    const uint32_t *nodes;
+    const float *singles;
+    const double *doubles;
+};
+struct opticom_test { const double *x, *gradient; double prediction; };
+
+/* The model. Each table ends with an unused entry, since C has no empty array. */
+@TABLES@
+static double opticom_abs(double x) { return x < 0 ? -x : x; }
+static double opticom_clamp(double x, double low, double high) { return x < low ? low : x > high ? high : x; }
+
+static double opticom_warp(const struct opticom_feature *feature, double x, double *slope)
+{
+    const double *knots = opticom_numbers + feature->first, *values = knots + feature->count;
+    double inside = opticom_clamp(x, knots[0], knots[feature->count - 1]), rate;
+    uint32_t low = 0, high = feature->count - 1;
+    *slope = 0;
+    if (high == 0) return values[0];
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        if (knots[middle] <= inside) low = middle; else high = middle;
+    }
+    rate = (values[high] - values[low]) / (knots[high] - knots[low]);
+    if (inside == x) *slope = rate;
+    return inside == knots[high] ? values[high] : values[low] + rate * (inside - knots[low]);
+}
+
+/* The coordinate of one feature, and its derivative by its input or by its weighted sum. */
+static double opticom_coordinate(const struct opticom_feature *feature, const double *x, const double *u, double *slope)
+{
+    double value = 0;
+    uint32_t i;
+    *slope = 0;
+    if (feature->kind == 'd') {
+        const struct opticom_weight *weights = opticom_weights + feature->source;
+        for (i = 0; i < feature->members; i++) value += weights[i].weight * u[weights[i].feature];
+        return opticom_warp(feature, value, slope);
+    }
+    value = x[feature->source];
+    if (value != value) return feature->missing;
+    if (feature->kind == 'n') return opticom_warp(feature, value, slope);
+    return value >= 0 && value < feature->count ? opticom_numbers[feature->first + (uint32_t)value] : feature->unseen;
+}
+
+static double opticom_node(const struct opticom_grid *grid, uint32_t node)
+{
+    if (grid->nodes) {
+        uint32_t low = 0, count = grid->stored;
+        for (; count > 1; count -= count / 2) low += grid->nodes[low + count / 2] <= node ? count / 2 : 0;
+        if (count == 0 || grid->nodes[low] != node) return 0;
+        node = low;
+    }
+    return grid->singles ? (double)grid->singles[node] : grid->doubles[node];
+}
+
+/* Multilinear interpolation along `count` lines. Adds `weight` times the derivatives by the shares to `slopes`. */
+static double opticom_cell(const struct opticom_grid *grid, uint32_t node, const struct opticom_axis *lines,
+                           uint32_t count, const double *shares, double weight, double *slopes)
+{
+    double low, high;
+    if (count == 0) return opticom_node(grid, node);
+    low = opticom_cell(grid, node, lines + 1, count - 1, shares + 1, weight * (1 - *shares), slopes + 1);
+    high = opticom_cell(grid, node + lines->stride, lines + 1, count - 1, shares + 1, weight * *shares, slopes + 1);
+    *slopes += weight * (high - low);
+    return low + *shares * (high - low);
+}
+
+/* Linear interpolation in the Kuhn simplex, which steps along the lines in the order of falling shares. */
+static double opticom_simplex(const struct opticom_grid *grid, uint32_t node, const struct opticom_axis *lines,
+                              const double *shares, double *slopes)
+{
+    uint32_t order[opticom_LINES + 1] = {0}, i, j;
+    double vertex = opticom_node(grid, node), value = vertex;
+    for (i = 0; i < grid->lines; i++) {
+        for (j = i; j > 0 && shares[order[j - 1]] < shares[i]; j--) order[j] = order[j - 1];
+        order[j] = i;
+    }
+    for (i = 0; i < grid->lines; i++) {
+        double before = vertex;
+        node += lines[order[i]].stride;
+        vertex = opticom_node(grid, node);
+        slopes[order[i]] = vertex - before;
+        value += shares[order[i]] * (vertex - before);
+    }
+    return value;
+}
+
+/* The node at or below `position`, up to `last`, which NaN also gives. */
+static uint32_t opticom_index(double position, uint32_t last)
+{
+    return position < last ? (position > 0 ? (uint32_t)position : 0) : last;
+}
+
+/* One grid's term at the coordinates u. Adds its derivatives by them to `by_u`. */
+static double opticom_term(const struct opticom_grid *grid, const double *u, double *by_u)
+{
+    const struct opticom_axis *labels = opticom_axes + grid->first, *lines = labels + grid->labels;
+    double shares[opticom_LINES + 1] = {0}, slopes[opticom_LINES + 1] = {0}, value;
+    uint32_t node = 0, i;
+    for (i = 0; i < grid->labels; i++) node += opticom_index(u[labels[i].feature], labels[i].size) * labels[i].stride;
+    for (i = 0; i < grid->lines; i++) {
+        double position = u[lines[i].feature] * lines[i].size;
+        uint32_t cell = opticom_index(position, lines[i].size - 1);
+        shares[i] = position != position ? 1 : opticom_clamp(position - cell, 0, 1);
+        node += (cell + (position != position ? lines[i].missing : 0)) * lines[i].stride;
+    }
+    value = grid->multilinear ? opticom_cell(grid, node, lines, grid->lines, shares, 1, slopes)
+                              : opticom_simplex(grid, node, lines, shares, slopes);
+    for (i = 0; i < grid->lines; i++) {
+        uint32_t feature = lines[i].feature;
+        if (u[feature] >= 0 && u[feature] <= 1) by_u[feature] += grid->coefficient * lines[i].size * slopes[i];
+    }
+    return grid->coefficient * value;
+}
+
+/* The prediction that holds the edge value outside the training range, and its gradient. */
+static double opticom_held(const double *x, double *gradient)
+{
+    double u[opticom_FEATURES + 1] = {0}, slopes[opticom_FEATURES + 1] = {0}, by_u[opticom_FEATURES + 1] = {0};
+    double sum = 0, value, by_sum;
+    int i;
+    for (i = 0; i < opticom_FEATURES; i++) u[i] = opticom_coordinate(opticom_features + i, x, u, slopes + i);
+    for (i = 0; i < opticom_GRIDS; i++) sum += opticom_term(opticom_grids + i, u, by_u);
+    value = opticom_unlink(sum, &by_sum);
+    if (value < opticom_floor || value > opticom_ceiling) by_sum = 0;
+    for (i = 0; i < opticom_INPUTS; i++) gradient[i] = 0;
+    for (i = opticom_FEATURES; i-- > 0;) {
+        const struct opticom_feature *feature = opticom_features + i;
+        uint32_t j;
+        if (feature->kind == 'n') gradient[feature->source] += by_sum * by_u[i] * slopes[i];
+        for (j = 0; j < feature->members; j++) {
+            const struct opticom_weight *member = opticom_weights + feature->source + j;
+            by_u[member->feature] += member->weight * by_u[i] * slopes[i];
+        }
+    }
+    return opticom_clamp(value, opticom_floor, opticom_ceiling);
+}
+
+double opticom_gradient(const double *x, double *gradient)
+{
+    double at_edge[opticom_INPUTS + 1], moved[opticom_INPUTS + 1] = {0}, at_moved[opticom_INPUTS + 1];
+    double held = opticom_held(x, at_edge), prediction = held;
+    int i, j;
+    for (i = 0; i < opticom_INPUTS; i++) {
+        moved[i] = x[i];
+        gradient[i] = at_edge[i];
+    }
+    /* Linear extrapolation continues the trend over the last `span` of each input that lies outside. */
+    for (i = 0; i < opticom_INPUTS; i++) {
+        const struct opticom_input *input = opticom_inputs + i;
+        double edge = opticom_clamp(moved[i], input->min, input->max), value = moved[i], beyond = value - edge;
+        double times, trend;
+        if (!(input->span > 0 && beyond != 0 && opticom_abs(beyond) < HUGE_VAL)) continue;
+        moved[i] = beyond > 0 ? edge - input->span : edge + input->span;
+        times = opticom_abs(beyond) / input->span;
+        trend = times * (held - opticom_held(moved, at_moved));
+        moved[i] = value;
+        prediction += trend;
+        for (j = 0; j < opticom_INPUTS; j++) gradient[j] += j == i ? trend / beyond : times * (at_edge[j] - at_moved[j]);
+    }
+    if (!(prediction < opticom_floor)) return prediction;
+    for (i = 0; i < opticom_INPUTS; i++) gradient[i] = 0;
+    return opticom_floor;
+}
+
+double opticom_predict(const double *x)
+{
+    double gradient[opticom_INPUTS + 1];
+    return opticom_gradient(x, gradient);
+}
+
+int opticom_label(int input, const char *label)
+{
+    uint32_t low = 0, high = input >= 0 && input < opticom_INPUTS ? opticom_inputs[input].count : 0;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        const char *known = opticom_labels[opticom_inputs[input].first + middle], *given = label;
+        for (; *known && *known == *given; known++) given++;
+        if (*known == *given) return (int)middle;
+        if ((unsigned char)*known < (unsigned char)*given) low = middle + 1; else high = middle;
+    }
+    return -1;
+}
+
+int opticom_self_test(void)
+{
+    int failures = 0, t, i;
+    for (t = 0; t < opticom_TESTS; t++) {
+        const struct opticom_test *test = opticom_tests + t;
+        double gradient[opticom_INPUTS + 1], size = opticom_scale + opticom_abs(test->prediction);
+        int right = opticom_abs(opticom_gradient(test->x, gradient) - test->prediction) <= 1e-9 * size;
+        for (i = 0; i < opticom_INPUTS; i++) {
+            double range = opticom_inputs[i].max - opticom_inputs[i].min, wanted = test->gradient[i];
+            right &= opticom_abs(gradient[i] - wanted) * range <= 1e-7 * (size + opticom_abs(wanted) * range);
+        }
+        failures += !right;
+    }
+    return failures;
+}

@@ -1,0 +1,83 @@
+//! Prediction intervals: how large a model's errors are, and where.
+
+use ndarray::Array2;
+use opticom_grid::{GridSum, Points};
+
+use crate::{Feature, Input, InputError, InputKind, Model, NumericInput, Rows, Table, Warp};
+
+/// The distribution of `target − prediction`. Its quantile at level p is `q(p) · exp(s(x))`, where s is the first of
+/// the scales if `q(p)` is negative, and else the second.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Spread {
+    /// The coordinates that the scales read. The prediction counts as one more input, after the last.
+    pub features: Vec<Feature>,
+    /// The logarithm of the relative size of the errors below the prediction, and of those above it.
+    pub scales: [GridSum; 2],
+    /// q, from rows that took part in no choice. It reaches as far as their number allows.
+    pub quantiles: Warp,
+    /// The lowest and the highest possible target, or ∓∞.
+    pub range: [f64; 2],
+}
+
+/// Why there is no interval.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum IntervalError {
+    /// The table lacks the model's inputs.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// The coverage is not a probability.
+    #[error("the coverage of an interval must lie between 0 and 1, such as 0.9, and not be {0}")]
+    Coverage(f64),
+    /// The fit kept no rows aside.
+    #[error("this model has no intervals, since its fit held out no rows; fit it without giving both level and lambda")]
+    Uncalibrated,
+    /// Too few rows were kept aside to see errors that rare.
+    #[error("the fit had too few rows for a coverage of {wanted}; they support at most {most}")]
+    TooFewRows {
+        /// The coverage that was asked for.
+        wanted: f64,
+        /// The highest possible one.
+        most: f64,
+    },
+}
+
+impl Spread {
+    /// The quantiles that leave equal tails outside `coverage`.
+    fn ends(&self, coverage: f64) -> Result<[f64; 2], IntervalError> {
+        let levels = self.quantiles.knots();
+        let most = 1.0 - 2.0 * levels[0].max(1.0 - levels[levels.len() - 1]);
+        if coverage > most + 1e-12 {
+            return Err(IntervalError::TooFewRows { wanted: coverage, most: (1e4 * most).floor().max(0.0) / 1e4 });
+        }
+        Ok([1.0 - coverage, 1.0 + coverage].map(|twice| self.quantiles.apply(twice / 2.0)))
+    }
+
+    pub(crate) fn is_valid(&self, inputs: &[Input]) -> bool {
+        let kind = InputKind::Numeric(NumericInput { time: false, min: 0.0, max: 0.0, quantiles: Vec::new() });
+        let inputs = [inputs, &[Input { name: String::new(), kind, missing_share: 0.0 }]].concat();
+        self.features.iter().enumerate().all(|(i, feature)| feature.is_valid(&inputs, &self.features[..i]))
+            && self.scales.iter().all(|scale| crate::model::is_valid_sum(scale, self.features.len()))
+            && self.range[0] <= self.range[1]
+    }
+}
+
+impl Model {
+    /// Two columns: the ends of an interval that holds a new row's target with probability `coverage`, on average
+    /// over rows like the training rows. It always holds the prediction.
+    pub fn interval(&self, table: &Table, coverage: f64) -> Result<Array2<f64>, IntervalError> {
+        if !(0.0 < coverage && coverage < 1.0) {
+            return Err(IntervalError::Coverage(coverage));
+        }
+        let spread = self.spread.as_ref().ok_or(IntervalError::Uncalibrated)?;
+        let [below, above] = spread.ends(coverage)?;
+        Ok(Rows::of(self, table)?.map_blocks(2, |block, len| {
+            let mut predictions = vec![0.0; len];
+            self.predict_block(block, &mut predictions);
+            let coordinates = Feature::coordinates(&spread.features, &[block, &predictions].concat(), len);
+            let [down, up] = spread.scales.each_ref().map(|scale| scale.values(Points::new(&coordinates, len)));
+            let lower = predictions.iter().zip(down).map(|(p, s)| (p + below * s.exp()).max(spread.range[0]).min(*p));
+            let upper = predictions.iter().zip(up).map(|(p, s)| (p + above * s.exp()).min(spread.range[1]).max(*p));
+            lower.chain(upper).collect()
+        }))
+    }
+}
