@@ -175,7 +175,15 @@ impl TableReader {
         Ok(Batches::new(self.file, self.opened, rules, self.kept, self.whole))
     }
 
+    /// The file's columns whose cells are looked at.
+    fn needed(&self) -> Vec<usize> {
+        let is_needed =
+            |column: &usize| !matches!(self.wants[*column], Want::Skip | Want::Blank) || self.kept.contains(column);
+        (0..self.wants.len()).filter(is_needed).collect()
+    }
+
     fn settle(&mut self) -> Result<Vec<Rule>, ReadError> {
+        self.opened.project(&self.needed())?;
         let forced = Spelling { decimal: self.options.decimal, dates: self.options.dates };
         let declared = &self.opened.declared;
         let wants: Vec<Want> = (self.wants.iter().zip(declared))
@@ -192,7 +200,7 @@ impl TableReader {
 
         let mut orders = surveys.values().filter_map(|survey| survey.date_order());
         let dates = orders.next().filter(|&first| orders.all(|order| order == first));
-        let spelling = Spelling { dates, ..self.opened.spelling };
+        let spelling = Spelling { dates: self.opened.spelling.dates.or(dates), ..self.opened.spelling };
         let unsurveyed = Box::default();
         let rule = |(column, &want)| match want {
             Want::Skip => Rule::Skip,
@@ -230,10 +238,11 @@ impl TableReader {
         }
         surveys.extend(sinks.iter_mut().enumerate().filter_map(|(column, sink)| Some((column, sink.survey.take()?))));
         if let Some((source, columns)) = self.reopen.as_ref().filter(|_| bytes > limit) {
-            let again = formats::open(source, &self.options, *columns)?;
+            let mut again = formats::open(source, &self.options, *columns)?;
             if again.names.len() != self.opened.names.len() {
                 return Err(Cause::format("the file changed while it was being read").into());
             }
+            again.project(&self.needed())?;
             (self.opened.blocks, self.opened.consumed) = (again.blocks, again.consumed);
         } else {
             let rest = std::mem::replace(&mut self.opened.blocks, Box::new(std::iter::empty()));

@@ -69,18 +69,25 @@ impl Source {
             Self::Stdin => Box::new(io::stdin()),
             Self::Bytes(_, bytes) => Box::new(Cursor::new(bytes.clone())),
         };
+        let plain_file = if let Self::Path(path) = self { path.is_file().then(|| path.clone()) } else { None };
         let consumed = Arc::<AtomicU64>::default();
         let (start, stored) = peek(Counted { stream: stored, count: consumed.clone() })?;
         let unpacked: Stream = match start[..] {
             [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(stored)),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => unpack_zstd(stored)?,
-            _ => return Ok(Bytes { start, stream: stored, consumed, packed: false }),
+            _ => return Ok(Bytes { start, stream: stored, consumed, plain_file }),
         };
         let (start, stream) = peek(Bounded { stream: unpacked, stored: consumed.clone(), unpacked: 0 })?;
-        Ok(Bytes { start, stream, consumed, packed: true })
+        Ok(Bytes { start, stream, consumed, plain_file: None })
     }
 }
 
+#[cfg(feature = "zstd")]
+fn unpack_zstd(stored: Stream) -> Result<Stream, Cause> {
+    Ok(Box::new(zstd::Decoder::new(stored)?))
+}
+
+#[cfg(not(feature = "zstd"))]
 fn unpack_zstd(_: Stream) -> Result<Stream, Cause> {
     Err(crate::formats::not_built("zstd"))
 }
@@ -92,11 +99,23 @@ pub(crate) struct Bytes {
     pub stream: Stream,
     /// The stored bytes read so far.
     pub consumed: Arc<AtomicU64>,
-    #[allow(dead_code)]
-    packed: bool,
+    /// The file that `stream` reads, if it is neither compressed nor a pipe.
+    #[cfg_attr(not(any(feature = "parquet", feature = "arrow-ipc")), expect(dead_code))]
+    plain_file: Option<PathBuf>,
 }
 
 impl Bytes {
+    /// The bytes as a file in which one can seek. A temporary one has no name, so it cannot be left behind.
+    #[cfg(any(feature = "parquet", feature = "arrow-ipc"))]
+    pub fn into_file(mut self) -> io::Result<File> {
+        if let Some(path) = self.plain_file {
+            return File::open(path);
+        }
+        let mut file = tempfile::tempfile()?;
+        io::copy(&mut self.stream, &mut file)?;
+        Ok(file)
+    }
+
     /// The bytes as UTF-8, without a byte-order mark.
     pub fn decoded(self, label: Option<&str>) -> Result<Stream, Cause> {
         let known = |label: &str| {

@@ -40,17 +40,46 @@ impl Labels {
         Self { names, codes }
     }
 
-    /// Merges labels that differ only in blanks, in how accents are encoded, or as `1.0` from `1`. A blank one is missing.
+    /// Merges labels that differ only in blanks, in how accents are encoded, as `1.0` from `1`, or as `male` and `MALE`
+    /// from `Male`. A blank one is missing.
     #[must_use]
     pub fn tidied(mut self) -> Self {
-        if self.names.iter().any(|name| name.is_empty() || tidy(name) != **name) {
-            let merged: Self = self.names.iter().map(|name| Some(tidy(name)).filter(|name| !name.is_empty())).collect();
+        let mut names: Vec<Cow<str>> = self.names.iter().map(|name| tidy(name)).collect();
+        unify_case(&mut names, &self.codes);
+        if names.iter().zip(&self.names).any(|(new, old)| new.is_empty() || new != old) {
+            let merged: Self = names.iter().map(|name| Some(name).filter(|name| !name.is_empty())).collect();
             self.codes
                 .iter_mut()
                 .for_each(|code| *code = merged.codes.get(*code as usize).copied().unwrap_or(Self::MISSING));
             self.names = merged.names;
         }
         self
+    }
+}
+
+/// Gives each word its commonest spelling. Case stays where it may carry meaning: in symbols of one or two letters, and
+/// in a column that has a spelling like `aB` beside another, as genotypes and random codes do.
+fn unify_case(names: &mut [Cow<str>], codes: &[u32]) {
+    let is_word =
+        |name: &str| name.chars().filter(|c| c.is_alphabetic()).count() > 2 || name.eq_ignore_ascii_case("no");
+    let is_regular =
+        |word: &str| !word.chars().skip(1).any(char::is_uppercase) || !word.chars().any(char::is_lowercase);
+    let words =
+        names.iter().enumerate().filter(|(_, name)| is_word(name) && !name.contains(|c: char| c.is_ascii_digit()));
+    let mut folded: Vec<(String, usize)> = words.map(|(code, name)| (fold(name), code)).collect();
+    folded.sort_unstable();
+    let twins: Vec<_> = folded.chunk_by(|a, b| a.0 == b.0).filter(|spellings| spellings.len() > 1).collect();
+    let all_regular =
+        twins.iter().copied().flatten().all(|&(_, code)| names[code].split([' ', '-', '_']).all(is_regular));
+    if twins.is_empty() || !all_regular {
+        return;
+    }
+    let mut counts = vec![0_usize; names.len()];
+    codes.iter().filter(|&&code| code != Labels::MISSING).for_each(|&code| counts[code as usize] += 1);
+    for spellings in twins {
+        let codes = || spellings.iter().map(|&(_, code)| code);
+        let commonest = codes().max_by_key(|&code| (counts[code], &names[code])).map(|code| names[code].clone());
+        codes().for_each(|code| names[code] = commonest.clone().unwrap_or_default());
     }
 }
 

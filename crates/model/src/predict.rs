@@ -48,6 +48,9 @@ impl Model {
             0..=CHUNK => chunk((0, &mut values)),
             _ => values.par_chunks_mut(CHUNK).enumerate().map(chunk).sum(),
         };
+        if outside > 0 {
+            rows.check_finite(&self.inputs, &table.lines)?;
+        }
         Ok(Predictions { values, outside })
     }
 

@@ -6,7 +6,9 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, s};
 use rayon::prelude::*;
 
-use crate::{CategoricalInput, Input, InputKind, Labels, ModelParts, NameError, Numbers, Table, Values, find_names};
+use crate::{
+    CategoricalInput, Input, InputKind, Labels, ModelParts, NameError, Numbers, RowLines, Table, Values, find_names,
+};
 
 /// A table that does not have a model's inputs.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -23,6 +25,14 @@ pub enum InputError {
         expected: &'static str,
         /// What the table has.
         found: &'static str,
+    },
+    /// A cell is infinite.
+    #[error("line {line}: column {name:?}: the value is infinite")]
+    Infinite {
+        /// The line of the file, or the row counted from 1.
+        line: u64,
+        /// The input's name.
+        name: String,
     },
 }
 
@@ -96,6 +106,16 @@ impl<'a> Rows<'a> {
             }
         };
         Ok(Self { sources: inputs.iter().zip(positions).map(source).collect::<Result<_, _>>()?, len: table.rows() })
+    }
+
+    /// Refuses an infinite cell. It takes a pass over the table, which is worth it only once a row is out of range.
+    pub(crate) fn check_finite(&self, inputs: &[Input], lines: &RowLines) -> Result<(), InputError> {
+        let infinite = |(source, input): (&Source, &Input)| {
+            let Source::Numbers(numbers) = source else { return None };
+            let row = numbers.iter().position(|number| number.is_infinite())?;
+            Some(InputError::Infinite { line: lines.line(row), name: input.name.clone() })
+        };
+        self.sources.iter().zip(inputs).find_map(infinite).map_or(Ok(()), Err)
     }
 
     /// The number of rows with a label that training never saw.

@@ -152,7 +152,7 @@ impl<'a> Dataset<'a> {
         groups: Option<Column>,
     ) -> Result<Self, DataError> {
         let (rows, lines) = (inputs.rows(), inputs.lines.clone());
-        let names: Vec<&str> = inputs.columns().iter().map(|column| column.name.as_str()).collect();
+        let names: Vec<&str> = inputs.columns().iter().chain([&target]).map(|column| column.name.as_str()).collect();
         opticom_model::find_names(&names, names.iter().copied())?;
         let check_finite = |column| check(&inputs, column, |_, x| x.is_infinite(), "the value is infinite");
         inputs.columns().par_iter().map(check_finite).collect::<Vec<_>>().into_iter().collect::<Result<(), _>>()?;

@@ -19,9 +19,9 @@ pub(crate) struct Cv {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    fit: FitArgs,
-    #[command(flatten)]
     data: DataArgs,
+    #[command(flatten)]
+    fit: FitArgs,
 }
 
 impl Cv {

@@ -20,9 +20,9 @@ pub(crate) struct Fit {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    fit: FitArgs,
-    #[command(flatten)]
     data: DataArgs,
+    #[command(flatten)]
+    fit: FitArgs,
 }
 
 impl Fit {

@@ -6,9 +6,11 @@ mod survey;
 mod time;
 
 pub(crate) use number::{decimal_shown, parse_flag, parse_number};
-pub(crate) use sink::{Rule, Sink, utf8};
+pub(crate) use sink::{Cell, Rule, Sink, utf8};
 pub(crate) use survey::Survey;
 pub use time::format_time;
+#[cfg(feature = "arrow")]
+pub(crate) use time::join_seconds;
 pub(crate) use time::parse_time;
 
 use crate::{DateOrder, Decimal};

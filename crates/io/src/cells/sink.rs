@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use opticom_model::{Labels, Values};
 
-use super::{Survey, is_missing, is_missing_number, parse_flag, parse_number, parse_time};
+use super::{Survey, format_time, is_missing, is_missing_number, parse_flag, parse_number, parse_time};
 use crate::{Cause, DateOrder, Decimal, Want};
 
 /// How a column is read, once its type is settled.
@@ -25,13 +25,25 @@ pub(crate) enum Rule {
     Text,
 }
 
+/// A cell of a format that stores types.
+#[derive(Debug, Clone, Copy)]
+#[cfg_attr(not(feature = "arrow"), expect(dead_code))]
+pub(crate) enum Cell<'a> {
+    Text(&'a [u8]),
+    Number(f64),
+    Integer(i128),
+    Flag(bool),
+    /// Seconds since 1970.
+    Time(f64),
+}
+
 /// Collects one column of one block.
 #[derive(Debug)]
 pub(crate) struct Sink {
     pub rule: Rule,
     /// Takes the cells of a skipped column.
     pub survey: Option<Box<Survey>>,
-    pub numbers: Vec<f64>,
+    numbers: Vec<f64>,
     codes: Vec<u32>,
     known: HashMap<Box<[u8]>, u32>,
     names: Vec<String>,
@@ -79,6 +91,27 @@ impl Sink {
                 let code = self.known.get(cell).copied().map_or_else(|| self.add_label(cell), Ok)?;
                 self.codes.push(code);
             }
+        }
+        Ok(())
+    }
+
+    /// Takes a typed cell. One of another type than the column's counts as its text.
+    #[inline]
+    pub fn push_typed(&mut self, cell: Cell) -> Result<(), Cause> {
+        match (cell, self.rule) {
+            (Cell::Text(text), _) => return self.push(text),
+            (_, Rule::Skip | Rule::Blank) if self.survey.is_none() => {}
+            (Cell::Number(number), Rule::Numbers { .. }) if !number.is_infinite() => self.numbers.push(number),
+            (Cell::Integer(number), Rule::Numbers { .. }) => {
+                self.numbers.push(i64::try_from(number).map_or_else(|_| number as f64, |short| short as f64));
+            }
+            (Cell::Flag(flag), Rule::Numbers { .. }) => self.numbers.push(u8::from(flag).into()),
+            (Cell::Time(seconds), Rule::Times(_)) => self.numbers.push(seconds),
+            (Cell::Number(number), _) if number.is_nan() => return self.push(b""),
+            (Cell::Number(number), _) => return self.push(number.to_string().as_bytes()),
+            (Cell::Integer(number), _) => return self.push(number.to_string().as_bytes()),
+            (Cell::Flag(flag), _) => return self.push(flag.to_string().as_bytes()),
+            (Cell::Time(seconds), _) => return self.push(format_time(seconds).as_bytes()),
         }
         Ok(())
     }

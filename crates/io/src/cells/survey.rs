@@ -90,7 +90,7 @@ impl Survey {
         let decimal = majority((self.points, Decimal::Point), (self.commas, Decimal::Comma));
         let dates = majority((self.days_first, DateOrder::DayFirst), (self.months_first, DateOrder::MonthFirst));
         let is_time = want == Want::Times || (want == Want::Any && self.times > self.numbers.cells);
-        let codes = declared_text && self.numbers.cells > 0 && self.fractions == 0 && !is_time;
+        let codes = declared_text && self.numbers.cells > 0 && self.fractions + self.words.cells == 0 && !is_time;
         if want == Want::Any && (codes || self.is_labels()) {
             Rule::Labels
         } else if is_time {

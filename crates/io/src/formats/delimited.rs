@@ -4,7 +4,7 @@ use super::layout::Layout;
 use super::{Block, Declared, Opened, Poured};
 use crate::cells::{Sink, Spelling};
 use crate::text::{Dialect, Fields, Lines, Text};
-use crate::{Cause, Header, ReadError};
+use crate::{Header, ReadError};
 
 pub(super) fn open(mut lines: Lines, delimiter: Option<u8>, header: Option<Header>) -> Result<Opened, ReadError> {
     let Layout { dialect, names, numbered, data_start, decimal, notes } =
@@ -13,7 +13,7 @@ pub(super) fn open(mut lines: Lines, delimiter: Option<u8>, header: Option<Heade
     let declared = vec![Declared::Nothing; names.len()];
     let blocks = std::iter::from_fn(move || {
         let text = lines.next(|text| dialect.whole_rows(text)).transpose()?;
-        Some(text.map(|text| Box::new(Rows { text, dialect, numbered }) as _))
+        Some(text.map(|text| Box::new(Rows { text, dialect }) as _))
     });
     let spelling = Spelling { decimal, dates: None };
     Ok(Opened { numbered, spelling, notes, ..Opened::new(names, declared, Box::new(blocks)) })
@@ -22,7 +22,6 @@ pub(super) fn open(mut lines: Lines, delimiter: Option<u8>, header: Option<Heade
 struct Rows {
     text: Text,
     dialect: Dialect,
-    numbered: bool,
 }
 
 impl Block for Rows {
@@ -34,21 +33,8 @@ impl Block for Rows {
             if let Some(separated) = fields.skip_empty() {
                 poured.empty_rows += u64::from(separated);
             } else if !fields.skip_comment() {
-                let (line, start) = (fields.line, fields.position);
-                poured.add_row(line);
-                let found = fields.pour_row(sinks).or_else(|error| {
-                    // A cell in the wrong column is a symptom. The cause is the number of fields.
-                    let (mut again, mut found) = (Fields::new(&self.text.bytes[start..], self.dialect, line), 0);
-                    again.row(|field| found += usize::from(found < columns || !field.is_empty()))?;
-                    if found == columns { Err(error) } else { Ok(found) }
-                })?;
-                if found != columns {
-                    let other = if self.numbered { "the first row" } else { "the header" };
-                    let fields = if found == 1 { "field" } else { "fields" };
-                    return Err(
-                        Cause::Format(format!("the row has {found} {fields}, but {other} has {columns}")).at(line)
-                    );
-                }
+                poured.add_row(fields.line);
+                fields.pour_row(sinks)?;
             }
         }
         Ok(poured)

@@ -151,7 +151,8 @@ impl Sample {
     fn is_table(&self) -> bool {
         let too_wide = self.fault.as_ref().is_some_and(|fault| matches!(*fault.cause, Cause::Limit(_)));
         // Blanks inside the cells of a single column do not make it two.
-        too_wide || (self.width > 1 && (self.dialect.delimiter != b' ' || self.header.is_none() || self.header_fits()))
+        let splits_at_blanks = !self.value_columns.is_empty() && (self.header.is_none() || self.header_fits());
+        too_wide || (self.width > 1 && (self.dialect.delimiter != b' ' || splits_at_blanks))
     }
 
     fn header_fits(&self) -> bool {
@@ -243,18 +244,26 @@ impl Sample {
         } else {
             notes.push("the file has no header, so its columns are named x1, x2 and so on".to_owned());
         }
-        let is_used = |column: usize| data.iter().any(|row| row.cells.get(column).is_some_and(|cell| !cell.is_empty()));
+        let filled = |column: usize| {
+            data.iter().filter(|row| row.cells.get(column).is_some_and(|cell| !cell.is_empty())).count()
+        };
         if self.header.is_none() {
-            names.resize(data[0].cells.len(), String::new());
+            let width = data[0].cells.len();
+            names = (0..width - usize::from(filled(width - 1) == 0)).map(numbered_name).collect();
+        }
+        while names.len() > 1 && names[names.len() - 1].is_empty() && filled(names.len() - 1) == 0 {
+            names.pop();
         }
         for (column, name) in names.iter_mut().enumerate().filter(|(_, name)| name.is_empty()) {
-            if column == 0 && self.header.is_some() && is_used(0) {
-                notes.push("the first column has no name and was skipped as an index".to_owned());
-            } else if is_used(column) || (self.header.is_none() && column + 1 < data[0].cells.len()) {
-                *name = numbered_name(column);
+            match filled(column) {
+                0 => {}
+                // An index, or remarks beside the table.
+                rows if column == 0 || 2 * rows < data.len() => {
+                    notes.push(format!("column {} has no name and was skipped", column + 1));
+                }
+                _ => *name = numbered_name(column),
             }
         }
-        names.truncate(names.iter().rposition(|name| !name.is_empty()).map_or(1, |last| last + 1));
         let decimal = self.decimal(data);
         Ok(Layout { dialect: self.dialect, names, numbered: self.header.is_none(), data_start, decimal, notes })
     }

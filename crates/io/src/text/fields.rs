@@ -104,9 +104,31 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// Pours the next row into one sink a column, and returns the number of its fields, less any empty surplus ones.
+    /// Pours the next row into one sink a column. It may have surplus fields if they are empty.
     #[inline]
-    pub fn pour_row(&mut self, sinks: &mut [Sink]) -> Result<usize, ReadError> {
+    pub fn pour_row(&mut self, sinks: &mut [Sink]) -> Result<(), ReadError> {
+        let (line, start, columns) = (self.line, self.position, sinks.len());
+        let poured = self.pour_fields(sinks);
+        if matches!(poured, Ok(true)) {
+            return Ok(());
+        }
+        // A cell in the wrong column is only a symptom of the wrong number of fields.
+        (self.line, self.position) = (line, start);
+        let (mut fields, mut filled) = (0, 0);
+        self.row(|field| {
+            fields += 1;
+            filled = if field.is_empty() && fields > columns { filled } else { fields };
+        })?;
+        match poured {
+            Err(error) if filled == columns => Err(error),
+            _ => Err(Cause::Format(format!("the table has {columns} columns, but this row has {filled}")).at(line)),
+        }
+    }
+
+    /// Says whether the number of fields was right.
+    #[inline(always)]
+    fn pour_fields(&mut self, sinks: &mut [Sink]) -> Result<bool, ReadError> {
+        let columns = sinks.len();
         let (line, delimiter) = (self.line, self.dialect.delimiter);
         for (column, sink) in sinks.iter_mut().enumerate() {
             self.skip_padding();
@@ -119,15 +141,12 @@ impl<'a> Fields<'a> {
                 }
             };
             if last {
-                return Ok(column + 1);
+                return Ok(column + 1 == columns);
             }
         }
-        let (mut fields, mut filled) = (sinks.len(), sinks.len());
-        self.row(|field| {
-            fields += 1;
-            filled = if field.is_empty() { filled } else { fields };
-        })?;
-        Ok(filled)
+        let mut all_empty = true;
+        self.row(|field| all_empty &= field.is_empty())?;
+        Ok(all_empty)
     }
 
     /// The next field without padding, and whether it ends its row.

@@ -17,6 +17,13 @@ pub(crate) struct Text {
     pub lines: usize,
 }
 
+impl Text {
+    /// Each line, without its end, and its number.
+    pub fn lines(&self) -> impl Iterator<Item = (&[u8], u64)> {
+        self.bytes.split(|&byte| byte == b'\n').take(self.lines).zip(self.first_line..)
+    }
+}
+
 pub(crate) struct Lines {
     stream: Stream,
     pending: Vec<u8>,

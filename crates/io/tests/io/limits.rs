@@ -1,0 +1,43 @@
+//! Files past the limits are refused before they cost much.
+
+use opticom_io::limits::{COLUMNS, LINE_BYTES};
+
+use crate::{assert_refused, try_read};
+
+#[test]
+fn columns_are_limited() {
+    let row = |columns| vec!["1"; columns].join(",") + "\n";
+    assert_eq!(try_read("t.csv", row(COLUMNS).repeat(2)).unwrap().columns().len(), COLUMNS);
+    assert_refused("t.csv", row(COLUMNS + 1), "t.csv:1: the table has more than 100000 columns");
+    assert_refused("t.libsvm", "1 1:1\n1 4000000000:1\n", "t.libsvm:2: the table has more than 100000 columns");
+}
+
+#[test]
+fn rows_are_limited_in_length() {
+    let rows = "1,x\n".repeat(50);
+    assert_refused(
+        "t.csv",
+        format!("a,b\n{rows}2,{}\n", "x".repeat(LINE_BYTES)),
+        "t.csv:52: the row is longer than 16 MiB",
+    );
+}
+
+#[test]
+fn sparse_files_are_limited_in_what_they_unfold_to() {
+    let mut reader = opticom_io::TableReader::open(
+        &opticom_io::Source::bytes("t.libsvm", "1 100000:1\n".repeat(100_000)),
+        &Default::default(),
+    )
+    .unwrap();
+    reader.want(0, opticom_io::Want::Any);
+    let error = reader.batches().unwrap().into_table(|_| ()).unwrap_err();
+    assert!(error.to_string().contains("unpack to more than 256 MiB"), "{error}");
+}
+
+#[cfg(feature = "zstd")]
+#[test]
+fn compressed_files_are_limited_in_what_they_unpack_to() {
+    let frame = zstd::encode_all(format!("1,{}\n", " ".repeat(1 << 19)).as_bytes(), 1).unwrap();
+    let bomb = [zstd::encode_all(&b"a,b\n"[..], 1).unwrap(), frame.repeat(10_000)].concat();
+    assert_refused("t.csv.zst", bomb, "t.csv.zst: the data unpack to more than 256 MiB");
+}
