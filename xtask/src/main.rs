@@ -1,0 +1,53 @@
+//! The project's chores: `cargo xtask --help` lists them.
+
+mod datasets;
+mod figure3;
+mod friedman;
+mod report;
+mod table1;
+mod table2;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Fetches the public data sets and rebuilds the published results.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Download, verify and prepare the sets that datasets/manifest.toml lists
+    ///
+    /// Files that the folder named by OPTICOM_MIRROR has are taken from there.
+    Fetch(datasets::Choice),
+    /// Rebuild Table 1 of the paper: ten times ten-fold cross-validation on six public sets
+    BenchTable1(table1::Args),
+    /// Rebuild Table 2 of the paper: Friedman's synthetic sets
+    Friedman(table2::Args),
+    /// Write the rows of one of Friedman's sets as CSV
+    FriedmanCsv(friedman::CsvArgs),
+    /// Draw Figure 3 of the paper, in which the classical technique diverges
+    Figure3(figure3::Args),
+}
+
+/// The repository's top folder.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the repository")
+}
+
+fn main() -> ExitCode {
+    let result = match Task::parse() {
+        Task::Fetch(choice) => datasets::run(&choice),
+        Task::BenchTable1(args) => table1::run(&args),
+        Task::Friedman(args) => table2::run(&args),
+        Task::FriedmanCsv(args) => friedman::write_csv(&args),
+        Task::Figure3(args) => figure3::run(&args),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
