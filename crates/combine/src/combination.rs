@@ -71,8 +71,8 @@ impl Recipe<'_> {
         let (product, at_once) = (GradientProduct::StructuralZeros, self.room.products_at_once);
         let gradients = limited_gradient_products(&grids, product, at_once, &finished)?;
         let rhs: Vec<f64> = (0..count).map(|i| values.mean_with_target(i)).collect();
-        let entry = |i, j| values.mean(i, j) + self.lambda * gradients[[i, j]];
-        let best = truncated_solve(entry, &rhs).ok_or(CombineError::NotFinite)?;
+        let (data, smoothness) = (|i, j| values.mean(i, j), |i, j| self.lambda * gradients[[i, j]]);
+        let best = truncated_solve(data, smoothness, &rhs).ok_or(CombineError::NotFinite)?;
         grids.terms.iter_mut().zip(best.solution).for_each(|(term, coefficient)| term.coefficient = coefficient);
         Ok(Some(Combination { grids, rank: Some(best.rank), convergence }))
     }

@@ -12,7 +12,7 @@ const SOLUTION_COPIES: f64 = 3.0;
 /// CG's three vectors, the preconditioner, two diagonals, the right-hand side and the row starts.
 const SOLVER_VECTORS: f64 = 8.0;
 /// The opticom system, its two parts and the eigen solver's copies.
-const SQUARE_MATRICES: f64 = 5.0;
+const SQUARE_MATRICES: f64 = 6.0;
 /// For each node of a joint grid: two functions, a product, and two embeddings of about three terms.
 const JOINT_NUMBERS: f64 = 15.0;
 

@@ -77,10 +77,17 @@ fn only_trustworthy_eigenvalues_are_kept() {
     for (values, rank) in [([4.0, 2.0, 1.0, 1e-3, 1e-6, 1e-15], 5), ([4.0, 2.0, 1.0, 1e-3, 0.0, -2e-3], 3)] {
         let matrix = &vectors * DMatrix::from_diagonal(&DVector::from(values.to_vec())) * vectors.transpose();
         let rhs = &matrix * vectors.column_sum();
-        let solved = truncated_solve(|i, j| matrix[(i, j)], rhs.as_slice()).unwrap();
+        let solved = truncated_solve(|_, _| 0.0, |i, j| matrix[(i, j)], rhs.as_slice()).unwrap();
         assert_eq!(solved.rank, rank);
         assert!((DVector::from(solved.solution) - vectors.columns(0, rank).column_sum()).norm() < 1e-8);
     }
-    assert_eq!(truncated_solve(|_, _| 0.0, &[0.0; 3]).unwrap().solution, [0.0; 3]);
-    assert_eq!(truncated_solve(|_, _| f64::NAN, &[1.0; 3]), None);
+    assert_eq!(truncated_solve(|_, _| 0.0, |_, _| 0.0, &[0.0; 3]).unwrap().solution, [0.0; 3]);
+    assert_eq!(truncated_solve(|_, _| 0.0, |_, _| f64::NAN, &[1.0; 3]), None);
+}
+
+#[test]
+fn a_direction_that_the_inexact_part_nearly_cancels_is_dropped() {
+    let inexact = |i: usize, j: usize| if i == j { [1.0, -0.2, -0.999][i] } else { 0.0 };
+    let solved = truncated_solve(|i, j| f64::from(i == j), inexact, &[1.0; 3]).unwrap();
+    assert_eq!((solved.solution, solved.rank), (vec![0.5, 1.25, 0.0], 2));
 }
