@@ -36,7 +36,7 @@ pub fn run(args: &Args) -> Result<()> {
     let rows = Block::from_rows(points.iter().map(|point| (point, truth(point) - mean)));
 
     let titles = ["level", "classical functional", "classical error", "opticom functional", "opticom error"];
-    let (table, mut curves) = (Table::start(&titles.map(|title| (title, 0))), [Vec::new(), Vec::new()]);
+    let (table, mut curves) = (Table::start(&titles.map(|title| (title, 0)))?, [Vec::new(), Vec::new()]);
     for level in 0..=LEVELS {
         let mut cells = vec![level.to_string()];
         for ((technique, ..), curve) in TECHNIQUES.into_iter().zip(&mut curves) {
@@ -47,7 +47,7 @@ pub fn run(args: &Args) -> Result<()> {
             cells.extend([functional.value(LAMBDA), functional.error].map(|value| format!("{value:.2e}")));
             curve.push(functional);
         }
-        table.row(cells);
+        table.row(cells)?;
     }
     let path = args.output.clone().unwrap_or_else(|| crate::root().join("docs/figure3.svg"));
     OutputFile::save(&path, draw(&curves)?.as_bytes())?;

@@ -7,6 +7,7 @@ mod report;
 mod table1;
 mod table2;
 
+use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -45,6 +46,11 @@ fn main() -> ExitCode {
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error)
+            if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
         Err(error) => {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE

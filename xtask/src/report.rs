@@ -1,5 +1,7 @@
 //! What the result tables share: the methods that they compare, and how they print.
 
+use std::io::{self, Write};
+
 use clap::ValueEnum;
 use opticom::{Method, Options};
 
@@ -43,6 +45,11 @@ impl Contender {
     }
 }
 
+/// Prints a line. Unlike `println!`, it returns an error once the reader has gone.
+pub fn say(line: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "{line}")
+}
+
 /// A Markdown table that is printed row by row.
 pub struct Table {
     widths: Vec<usize>,
@@ -50,20 +57,20 @@ pub struct Table {
 
 impl Table {
     /// Prints the header, from each column's title and least width. The first column is text, the others numbers.
-    pub fn start(columns: &[(&str, usize)]) -> Self {
+    pub fn start(columns: &[(&str, usize)]) -> io::Result<Self> {
         let table = Self { widths: columns.iter().map(|&(title, width)| width.max(title.chars().count())).collect() };
-        table.row(columns.iter().map(|&(title, _)| title.to_owned()));
+        table.row(columns.iter().map(|&(title, _)| title.to_owned()))?;
         let rule = |(column, &width): (usize, &usize)| "-".repeat(width - 1) + if column == 0 { "-" } else { ":" };
-        table.row(table.widths.iter().enumerate().map(rule));
-        table
+        table.row(table.widths.iter().enumerate().map(rule))?;
+        Ok(table)
     }
 
-    pub fn row(&self, cells: impl IntoIterator<Item = String>) {
+    pub fn row(&self, cells: impl IntoIterator<Item = String>) -> io::Result<()> {
         let pad = |(column, (cell, &width)): (usize, (String, &usize))| match column {
             0 => format!("{cell:<width$}"),
             _ => format!("{cell:>width$}"),
         };
-        println!("| {} |", Vec::from_iter(cells.into_iter().zip(&self.widths).enumerate().map(pad)).join(" | "));
+        say(&format!("| {} |", Vec::from_iter(cells.into_iter().zip(&self.widths).enumerate().map(pad)).join(" | ")))
     }
 }
 

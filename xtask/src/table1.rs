@@ -6,7 +6,7 @@ use anyhow::Result;
 use opticom::{Dataset, Folds, Roles, Score, cross_validate};
 
 use crate::datasets::{Cache, Choice};
-use crate::report::{Contender, Methods, Table, significant};
+use crate::report::{Contender, Methods, Table, say, significant};
 
 const FOLDS: usize = 10;
 
@@ -41,13 +41,13 @@ pub fn run(args: &Args) -> Result<()> {
             sets.push((published, Dataset::read(cache.prepared(&set)?, &Roles::default())?));
         }
     }
-    println!(
+    say(&format!(
         "Mean squared error of {} × {FOLDS}-fold cross-validation (standard deviation of the repeats)\n",
         args.repeats
-    );
+    ))?;
     let ours = methods.iter().map(|method| (method.name(), 13));
     let theirs = [("paper's ct", 12), ("paper's opticom", 12), ("best other", 13), ("seconds", 0)];
-    let table = Table::start(&Vec::from_iter([("set", 14), ("level", 6)].into_iter().chain(ours).chain(theirs)));
+    let table = Table::start(&Vec::from_iter([("set", 14), ("level", 6)].into_iter().chain(ours).chain(theirs)))?;
     let mut notes = Vec::new();
     for (&(name, level, ct, opticom, other), data) in sets {
         let (start, level) = (Instant::now(), (!args.search_level).then_some(level));
@@ -59,7 +59,7 @@ pub fn run(args: &Args) -> Result<()> {
             notes.extend(result.notes.iter().map(|note| format!("{name}, {}: {note}", method.name())));
         }
         cells.extend([ct, opticom, other].map(String::from));
-        table.row(cells.into_iter().chain([format!("{:.1}", start.elapsed().as_secs_f64())]));
+        table.row(cells.into_iter().chain([format!("{:.1}", start.elapsed().as_secs_f64())]))?;
     }
     notes.iter().for_each(|note| eprintln!("note: {note}"));
     Ok(())

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use opticom::{Dataset, Model, Options, Score, fit};
 
 use crate::friedman::Friedman;
-use crate::report::{Methods, Table, significant};
+use crate::report::{Methods, Table, say, significant};
 
 const TEST_ROWS: usize = 10_000;
 
@@ -37,12 +37,15 @@ fn published(set: Friedman) -> (u8, [&'static str; 3]) {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    println!("{} training rows and {TEST_ROWS} test rows. Excess MSE is against the noise-free function.", args.n);
-    println!("'Seconds' includes the choice of lambda, and 'refit' is one fit with that lambda given.");
-    println!("The last three columns are the paper's test MSE (seconds), from 100,000 rows on a Pentium 4.\n");
+    say(&format!(
+        "{} training rows and {TEST_ROWS} test rows. Excess MSE is against the noise-free function.",
+        args.n
+    ))?;
+    say("'Seconds' includes the choice of lambda, and 'refit' is one fit with that lambda given.")?;
+    say("The last three columns are the paper's test MSE (seconds), from 100,000 rows on a Pentium 4.\n")?;
     let ours = [("set", 14), ("method", 8), ("level", 0), ("lambda", 0), ("test MSE", 0), ("excess MSE", 0)];
     let rest = [("seconds", 0), ("refit", 6), ("paper's opticom", 0), ("SVM", 15), ("MARS", 13)];
-    let table = Table::start(&[&ours[..], &rest].concat());
+    let table = Table::start(&[&ours[..], &rest].concat())?;
     for &set in if args.sets.is_empty() { Friedman::value_variants() } else { &args.sets } {
         let (training, test) = (set.sample(args.n as usize, args.seed), set.test_sample(TEST_ROWS, args.seed));
         let (data, (level, theirs)) = (training.dataset()?, published(set));
@@ -58,7 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
             let mse = |targets: &[f64]| Score::new(&predictions, targets, None).mse();
             let (error, excess) = (significant(mse(&test.noisy), 4), significant(mse(&test.exact), 3));
             let cells = [set.name(), method.name().to_owned(), level, lambda, error, excess, seconds, refit];
-            table.row(cells.into_iter().chain(theirs.map(|cell| if position == 0 { cell } else { "" }.to_owned())));
+            table.row(cells.into_iter().chain(theirs.map(|cell| if position == 0 { cell } else { "" }.to_owned())))?;
             model.report.notes.iter().for_each(|note| eprintln!("note: {note}"));
         }
     }

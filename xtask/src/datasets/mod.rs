@@ -11,6 +11,7 @@ use opticom::io::OutputFile;
 
 use self::download::{agent, download, verify};
 pub use self::manifest::Set;
+use crate::report::say;
 
 /// The variable that names a folder with copies of the upstream files.
 const MIRROR: &str = "OPTICOM_MIRROR";
@@ -41,8 +42,8 @@ impl Choice {
 pub fn run(choice: &Choice) -> Result<()> {
     let cache = Cache::of_repository();
     for set in choice.chosen()? {
-        println!("{}: {} rows in {}", set.name, set.rows, cache.prepared(&set)?.display());
-        println!("  credit: {}\n  licence: {}", set.credit, set.licence);
+        say(&format!("{}: {} rows in {}", set.name, set.rows, cache.prepared(&set)?.display()))?;
+        say(&format!("  credit: {}\n  licence: {}", set.credit, set.licence))?;
     }
     Ok(())
 }
