@@ -54,6 +54,23 @@ proptest! {
     }
 
     #[test]
+    fn gradients_are_the_slopes_of_the_values((levels, data) in levels_and_points()) {
+        let points = Points::new(&data, data.len() / levels.len());
+        for basis in [Basis::Simplicial, Basis::Multilinear] {
+            let grid = interpolant(&levels, basis, |x| x.iter().fold(0.0, |sum, x| (sum + 3.0 * x).sin()));
+            let (mut values, mut gradients) = (vec![0.0; points.len()], vec![0.0; data.len()]);
+            grid.add_gradients(points, 2.0, &mut values, &mut gradients);
+            for (place, slope) in gradients.iter().enumerate() {
+                let (line, i) = (place / points.len(), place % points.len());
+                let at = |step: f64| 2.0 * grid.value_at(|t| points.coordinate(t)[i] + if t == line { step } else { 0.0 });
+                prop_assert!((values[i] - at(0.0)).abs() < 1e-12);
+                let is_kink = [0.5, 1.0].contains(&data[place]);
+                prop_assert!(is_kink || (slope - (at(1e-8) - at(-1e-8)) / 2e-8).abs() < 1e-5);
+            }
+        }
+    }
+
+    #[test]
     fn a_node_table_is_a_map(nodes in prop::collection::btree_set(0..5000_u32, 0..2000)) {
         let entries: Vec<_> = nodes.iter().map(|&node| (node, node as f32 + 1.0)).collect();
         let table = NodeTable::new(&entries).unwrap();

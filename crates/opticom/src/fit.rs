@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use opticom_model::ModelParts;
 
-use crate::{Dataset, Error, FitReport, Method, Model, Monitor, Options, Unwatched, adaptive, paper};
+use crate::{Dataset, Error, FitReport, Method, Model, Monitor, Options, Unwatched, adaptive, lag_selection, paper};
 
 /// Learns a model.
 pub fn fit(data: &Dataset, options: &Options) -> Result<Model, Error> {
@@ -19,6 +19,7 @@ pub fn fit_watched(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> 
     let options = &Options { ordered: data.is_ordered(options), ..options.clone() };
     with_threads(options.threads, || {
         let parts = match method {
+            Method::Adaptive if !data.lags.terms.is_empty() => lag_selection::fit(data, options, monitor)?,
             Method::Adaptive => adaptive::fit(data, options, monitor)?,
             Method::Opticom | Method::Classical => paper::fit(data, method, options, monitor)?,
         };

@@ -6,6 +6,7 @@ mod dataset;
 mod describe;
 mod error;
 mod fit;
+mod lag_selection;
 mod lags;
 mod memory;
 mod options;

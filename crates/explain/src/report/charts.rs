@@ -79,8 +79,10 @@ fn curve(numeric: &NumericInput, effect: &Effect, missing: Option<f64>, least: f
     plot.path("density", &density);
     plot.line("guide", [(plot.x.low, 0.0), (plot.x.high, 0.0)]);
     if let Some(value) = missing {
+        // The word stands on the side of its line that the curve's end leaves free.
+        let lift = if points.last().is_some_and(|end| end.1 > value) { -12.0 } else { 5.0 };
         plot.line("missing", [(plot.x.low, value), (plot.x.high, value)]);
-        plot.add(format!("<text class='missing' x='{}' y='{:.1}'>missing</text>", plot.right, plot.up(value) - 4.0));
+        plot.add(format!("<text class='missing' x='{}' y='{:.1}'>missing</text>", plot.right, plot.up(value) - lift));
     }
     plot.line("curve", points.iter().copied());
     if is_discrete(numeric) {
@@ -177,7 +179,7 @@ pub(super) fn heat_map(inputs: [&Input; 2], surface: &Surface, values: &[Vec<f64
 
 fn side_labels(input: &Input, at: &Positions) -> Vec<String> {
     if let Some(labels) = &at.labels {
-        return labels.iter().map(|label| shorten(label, 11)).collect();
+        return labels.iter().map(|label| shorten(label, 13)).collect();
     }
     let span = at.x[at.x.len() - 1] - at.x[0];
     let label = |&x: &f64| match input.numeric() {

@@ -72,8 +72,8 @@ fn summary(model: &Model, explanation: &Explanation, ranked: &[usize]) -> String
 fn quality(model: &Model, explanation: &Explanation) -> String {
     let (report, quality) = (&model.report, explanation.quality.as_ref());
     let tiles = [
-        (report.estimated_rmse.map(number), "RMSE to expect on new rows"),
-        (Some(number(report.target_deviation)), "RMSE of guessing the mean"),
+        (report.estimated_rmse.map(number), "RMSE to expect"),
+        (Some(number(report.target_deviation)), "RMSE of the mean alone"),
         (quality.map(|quality| number(quality.rmse)), "RMSE on these rows"),
         (quality.map(|quality| number(quality.mae)), "mean absolute error"),
         (quality.and_then(|quality| quality.r2).map(|r2| format!("{r2:.3}").replace('-', "−")), "R² on these rows"),
@@ -88,15 +88,15 @@ fn quality(model: &Model, explanation: &Explanation) -> String {
             &body,
         );
     };
-    let drawn = format!("{} of {}", grouped(quality.actual.len() as u64), counted(quality.rows, "row"));
     body += &figures([
-        figure("Predicted against actual", &drawn, &charts::predicted_against_actual(quality)),
+        figure("Predicted against actual", "", &charts::predicted_against_actual(quality)),
         figure("Residuals", "", &charts::residuals_against_predicted(quality)),
         figure("Size of the residuals", "", &charts::residual_histogram(quality)),
     ]);
-    let rows = counted(quality.rows, "row");
-    let lead =
-        format!("Measured on the {rows} given. Rows that the model learned from look better than new ones will.");
+    let (rows, drawn) = (counted(quality.rows, "row"), quality.actual.len());
+    let plotted =
+        if drawn < quality.rows { format!(", of which {} are plotted", grouped(drawn as u64)) } else { String::new() };
+    let lead = format!("Measured on the {rows} given{plotted}. Training rows look better than new ones will.");
     section("How well it fits", &lead, &body)
 }
 
@@ -139,7 +139,7 @@ fn importances(explanation: &Explanation, ranked: &[usize]) -> String {
     let lead = format!(
         "<b>Importance</b> divides what the model explains on real rows, so correlated inputs share their credit. \
          <b>Sobol indices</b> vary the inputs independently: an input’s share of the variance alone, and in total \
-         with its interactions (standard error up to {:.1} points). Where the two disagree, inputs are correlated.",
+         with its interactions (standard error up to {:.1} points). Correlation sets the two apart.",
         100.0 * error
     );
     section("What matters", &lead, &body)
@@ -184,7 +184,7 @@ fn interactions(model: &Model, explanation: &Explanation) -> String {
     let mut body =
         "<input type='checkbox' id='joint'><label for='joint'>Include each input’s own effect</label>".to_owned();
     body += &figures(explanation.interactions.iter().filter_map(chart));
-    let weaker = explanation.interactions.iter().filter(|pair| pair.surface.is_none());
+    let weaker = explanation.interactions.iter().filter(|pair| pair.surface.is_none() && pair.strength >= 1e-3);
     let weaker: Vec<_> = weaker.take(8).map(|pair| format!("{} ({})", title(pair), percent(pair.strength))).collect();
     if !weaker.is_empty() {
         body += &format!("<p class='after'>Weaker pairs: {}.</p>", weaker.join(", "));

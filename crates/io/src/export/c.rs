@@ -32,11 +32,12 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
-    /// Writes an array that ends with a zeroed entry, and returns its name.
+    /// Writes an array, and returns its name. C has no empty array, so an empty one gets an unused entry.
     fn array(&mut self, kind: &str, name: &str, entries: impl IntoIterator<Item = String>) -> String {
-        let name = format!("{}_{name}", self.prefix);
-        let _ = write!(self.text, "{kind} {name}[] = {{");
-        let (mut line, end) = (usize::MAX / 2, if kind.contains("struct") { "{0}" } else { "0" });
+        let (name, mut entries) = (format!("{}_{name}", self.prefix), entries.into_iter().peekable());
+        let (start, end) = if entries.peek().is_some() { ("[] = {", "\n};\n") } else { ("[1]", ";\n") };
+        self.text.extend([kind, " ", &name, start]);
+        let mut line = usize::MAX / 2;
         for entry in entries {
             line += entry.len() + 2;
             if line > 116 {
@@ -45,7 +46,7 @@ impl Source<'_> {
             }
             self.text.extend([" ", &entry, ","]);
         }
-        let _ = writeln!(self.text, " {end}\n}};");
+        self.text += end;
         name
     }
 

@@ -38,7 +38,7 @@ struct opticom_grid {
 };
 struct opticom_test { const double *x, *gradient; double prediction; };
 
-/* The model. Each table ends with an unused entry, since C has no empty array. */
+/* The model. */
 @TABLES@
 static double opticom_abs(double x) { return x < 0 ? -x : x; }
 static double opticom_clamp(double x, double low, double high) { return x < low ? low : x > high ? high : x; }

@@ -1,0 +1,114 @@
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use opticom::io::{export_c, export_json};
+use opticom::model::ModelParts;
+use opticom::{Basis, Model, Options};
+
+use crate::models::*;
+
+const FLAGS: &str = "-std=c99 -pedantic -O2 -Wall -Wextra -Wshadow -Wconversion -Wmissing-prototypes -Werror";
+/// Prints the failed test vectors, then each row's prediction and gradient, then the code of each label.
+const DRIVER: &str = r#"#include "model.c"
+#include <stdio.h>
+int main(int count, char **words) {
+    double x[9], gradient[9];
+    FILE *rows = fopen("rows", "rb");
+    size_t inputs = (size_t)my_input_count, i;
+    int word;
+    printf("%d\n", my_self_test());
+    while (inputs && fread(x, sizeof *x, inputs, rows) == inputs) {
+        my_gradient(x, gradient);
+        printf("%.17g\n", my_predict(x));
+        for (i = 0; i < inputs; i++) printf("%.17g\n", gradient[i]);
+    }
+    for (word = 1; word < count; word++) printf("%d\n", my_label(3, words[word]));
+    return 0;
+}
+"#;
+
+fn numbers(command: &mut Command, folder: &Path) -> Vec<f64> {
+    let output = command.current_dir(folder).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().lines().map(|line| line.parse().unwrap()).collect()
+}
+
+fn run_c(source: &str, rows: &[Vec<f64>], labels: &[&str]) -> Vec<f64> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    fs::write(path("model.c"), source).unwrap();
+    fs::write(path("main.c"), DRIVER).unwrap();
+    fs::write(path("rows"), rows.iter().flatten().flat_map(|x| x.to_ne_bytes()).collect::<Vec<_>>()).unwrap();
+    numbers(Command::new("cc").args(FLAGS.split(' ')).args(["main.c", "-o", "main", "-lm"]), folder.path());
+    numbers(Command::new(path("main")).args(labels), folder.path())
+}
+
+fn assert_close(found: &[f64], expected: &[f64]) {
+    assert_eq!(found.len(), expected.len());
+    for (i, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert!((found - expected).abs() < 1e-10, "number {i}: {found} for {expected}");
+    }
+}
+
+fn assert_c_agrees(model: &Model, rows: &[Vec<f64>], labels: &[(&str, f64)]) {
+    let of_row = |row: &Vec<f64>| [vec![model.predict_row(row)], model.gradient_block(row, 1)].concat();
+    let (labels, codes): (Vec<_>, Vec<_>) = labels.iter().copied().unzip();
+    let expected = [vec![0.0], rows.iter().flat_map(of_row).collect(), codes].concat();
+    assert_close(&run_c(&export_c(model, "my").unwrap(), rows, &labels), &expected);
+}
+
+#[test]
+fn c_agrees_on_ordinary_missing_unseen_and_outside_rows() {
+    let mut rows = awkward_rows(300);
+    rows.extend([vec![6.0, -2.0, 6.0, 2.0, 0.0], vec![f64::INFINITY, 1.0, f64::NEG_INFINITY, 7.0, 0.0]]);
+    let labels = [(LABELS[0], 0.0), (LABELS[1], 1.0), (LABELS[2], 2.0), ("grü", -1.0), ("", -1.0)];
+    for model in variants() {
+        assert_c_agrees(&model, &rows, &labels);
+    }
+}
+
+#[test]
+fn c_agrees_for_fitted_and_constant_models() {
+    let row = |i: i32| [f64::from(i).sin(), f64::from(i % 7), f64::from(i * i).cos()];
+    let rows: Vec<_> = (0..400).map(row).map(|[a, b, c]| vec![a, b, c, a * b + c.abs()]).collect();
+    let inputs: Vec<_> = rows.iter().map(|row| row[..3].to_vec()).collect();
+    for options in [fast(), Options { basis: Some(Basis::Simplicial), level: Some(2), ..fast() }] {
+        assert_c_agrees(&fit(&rows, &options), &inputs, &[]);
+    }
+    let empty = ModelParts { inputs: Vec::new(), features: Vec::new(), grids: Default::default(), ..awkward(true) };
+    assert_c_agrees(&Model::new(empty).unwrap(), &[], &[]);
+}
+
+#[test]
+fn the_self_test_notices_a_changed_model() {
+    let source = export_c(&variants()[0], "my").unwrap().replacen("0.5 + sum", "0.5001 + sum", 1);
+    assert_eq!(run_c(&source, &[], &[]), [6.0]);
+}
+
+#[test]
+fn a_prefix_must_be_a_name() {
+    for prefix in ["", "1st", "_reserved", "a b", "x();", "größe"] {
+        assert!(export_c(&variants()[0], prefix).is_err(), "{prefix}");
+    }
+}
+
+#[test]
+fn the_json_is_enough_to_predict() {
+    let (folder, rows) = (tempfile::tempdir().unwrap(), awkward_rows(200));
+    let quoted = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
+    let cell = |(input, &x): (usize, &f64)| match input {
+        _ if x.is_nan() => String::new(),
+        3 => quoted(label(x).unwrap()),
+        _ => x.to_string(),
+    };
+    let lines: String =
+        rows.iter().map(|row| Vec::from_iter(row.iter().enumerate().map(cell)).join(",") + "\n").collect();
+    fs::write(folder.path().join("rows.csv"), NAMES.map(quoted).join(",") + "\n" + &lines).unwrap();
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/predict_from_json.py");
+    for model in variants() {
+        fs::write(folder.path().join("model.json"), export_json(&model)).unwrap();
+        let found = numbers(Command::new("python3").args([script, "model.json", "rows.csv"]), folder.path());
+        assert_close(&found, &Vec::from_iter(rows.iter().map(|row| model.predict_row(row))));
+    }
+}
