@@ -10,6 +10,8 @@ use ureq::{Agent, Proxy};
 const MAX_BYTES: u64 = 1 << 28;
 
 pub fn agent(proxy: Option<Proxy>) -> Agent {
+    // This fails only if a provider is installed already.
+    rustls::crypto::ring::default_provider().install_default().ok();
     let seconds = |seconds| Some(Duration::from_secs(seconds));
     let timeouts = Agent::config_builder().timeout_resolve(seconds(15)).timeout_connect(seconds(15));
     timeouts.timeout_global(seconds(300)).proxy(proxy).build().into()

@@ -83,6 +83,17 @@ fn a_failed_download_says_why_and_what_to_do_and_leaves_nothing() {
 }
 
 #[test]
+fn https_begins_a_handshake() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}/cars.data", listener.local_addr().unwrap());
+    let server =
+        thread::spawn(move || BufReader::new(listener.accept().unwrap().0).fill_buf().unwrap().first().copied());
+    assert!(fetched(&cache(&TempDir::new().unwrap(), None), &set(&url)).is_err());
+    // The type of a TLS handshake record.
+    assert_eq!(server.join().unwrap(), Some(22));
+}
+
+#[test]
 fn a_mirror_comes_first_and_is_verified_too() {
     let (mirror, absent) = (TempDir::new().unwrap(), served(response("404 Not Found", "")));
     let through_mirror = |set: &Set| fetched(&cache(&TempDir::new().unwrap(), Some(&mirror)), set);
