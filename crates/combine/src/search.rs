@@ -28,8 +28,8 @@ const LITTLE: f64 = 0.02;
 const TOLERANCE: f64 = 1e-4;
 /// With fewer rows than this, one fold is too few to judge by, and each is held out in turn.
 const FEW_ROWS: u64 = 3000;
-/// The work allowed, in the units of [`Size::work`]: about a minute of one core, and more for more rows.
-const BUDGET: f64 = 1.5e11;
+/// The work allowed, in the units of [`Size::work`]: about half a minute of one core, and more for more rows.
+const BUDGET: f64 = 6e10;
 const BUDGET_PER_ROW: f64 = 1e5;
 /// The values of λ that a level usually takes.
 const LAMBDAS: f64 = 4.0;

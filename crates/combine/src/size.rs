@@ -105,7 +105,9 @@ impl Size {
         let entries = NormalSums::entries(&self.largest, settings.basis, rows);
         let solving = iterations_per_grid * (2.0 * entries * self.grids + (per_node + 2.0) * self.nodes);
         let reading = rows as f64 * self.grids * per_point;
-        let per_pair = rows as f64 / 8.0 + per_node * self.product_nodes(settings) / 2.0 + 4.0 * self.grids;
+        // A pair's joint grid is about half the largest, and embedding in it costs eight operations a node.
+        let gradients = (per_node + 8.0) * self.product_nodes(settings) / 2.0;
+        let per_pair = rows as f64 / 8.0 + gradients + 4.0 * self.grids;
         let pairs = if settings.technique == Technique::Optimised { self.grids * self.grids / 2.0 } else { 0.0 };
         solving + reading + pairs * per_pair
     }

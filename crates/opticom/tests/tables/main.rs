@@ -1,5 +1,6 @@
 //! From a table to a model and its scores: roles, identifiers, labels, extreme numbers and folds.
 
+mod paper;
 mod roles;
 mod traps;
 mod validation;
