@@ -11,11 +11,11 @@ pub(crate) fn reason_to_skip(column: &Column, target: &[f64], alone: bool) -> Op
     match &column.values {
         _ if target.len() < MIN_ROWS => None,
         Values::Categorical(labels) => is_mostly_unique(labels).then_some("identifier or free text"),
-        Values::Numeric(numbers) if !alone && numbers.iter().all(|x| x.fract() == 0.0) => {
+        Values::Numeric(numbers) if numbers.iter().all(|x| x.fract() == 0.0) => {
             if is_identifier_name(&column.name) && is_mostly_distinct(numbers.view()) {
                 Some("identifier")
             } else {
-                let leaks = !is_time_name(&column.name) && is_rank_of(numbers.view(), target);
+                let leaks = !alone && !is_time_name(&column.name) && is_rank_of(numbers.view(), target);
                 leaks.then_some("row number of a table sorted by the target")
             }
         }
@@ -39,7 +39,7 @@ fn is_mostly_distinct(numbers: ArrayView1<f64>) -> bool {
     20 * sorted.len() >= 19 * numbers.len()
 }
 
-/// Whether the whole numbers are distinct, fill a third of their range or more, and sort the target.
+/// Whether the whole numbers are distinct, fill a third of their range or more, and sort the target without explaining it.
 fn is_rank_of(numbers: ArrayView1<f64>, target: &[f64]) -> bool {
     let (low, high) = numbers.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &x| (low.min(x), high.max(x)));
     if !(target.len() as f64..=3.0 * target.len() as f64).contains(&(high - low + 1.0)) {
@@ -48,10 +48,13 @@ fn is_rank_of(numbers: ArrayView1<f64>, target: &[f64]) -> bool {
     let mut ranked = vec![f64::NAN; (high - low) as usize + 1];
     let distinct =
         numbers.iter().zip(target).all(|(x, &y)| std::mem::replace(&mut ranked[(x - low) as usize], y).is_nan());
-    ranked.retain(|y| !y.is_nan());
-    // A straight line is a law that the column obeys, as when the target is the column doubled. Ranks give none.
-    let is_line = ranked.windows(3).all(|y| y[1] - y[0] == y[2] - y[1]);
-    distinct && !is_line && (ranked.is_sorted() || ranked.iter().rev().is_sorted())
+    let points = || ranked.iter().zip(0_u32..).filter(|(y, _)| !y.is_nan());
+    let slopes: Vec<f64> = points().zip(points().skip(1)).map(|((y0, x0), (y1, x1))| (y1 - y0) / f64::from(x1 - x0)).collect();
+    let is_monotone = slopes.iter().all(|&slope| slope >= 0.0) || slopes.iter().all(|&slope| slope <= 0.0);
+    // The gaps between sorted draws are about exponential, so neighbouring slopes differ by as much as their size.
+    // Under a law such as y = x² they hardly differ.
+    let roughness: f64 = slopes.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum();
+    distinct && is_monotone && roughness > 0.5 * slopes.iter().sum::<f64>().abs()
 }
 
 /// The words of a name, in lower case: `CustomerID` and `customer_id` both give `customer`, `id`.

@@ -22,18 +22,18 @@ pub(crate) struct Spelling {
     pub dates: Option<DateOrder>,
 }
 
-fn is_one_of(cell: &[u8], words: &[&str]) -> bool {
-    words.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
-}
+const MISSING: [&str; 12] = ["", "NA", "N/A", "n/a", "?", "null", "NULL", "NaN", "nan", "#N/A", "<NA>", "\\N"];
+/// These could be labels.
+const MISSING_NUMBER: [&str; 9] = ["None", "NaT", "-nan", "n.a.", "-", "--", "–", "—", "."];
 
-/// Whether a cell stands for no value, in any column.
+/// Whether a cell stands for no label. Letter case counts, because `Na` is sodium.
 pub(crate) fn is_missing(cell: &[u8]) -> bool {
-    is_one_of(cell, &["", "NA", "N/A", "?", "null", "NaN", "#N/A", "<NA>", "\\N"])
+    MISSING.iter().any(|word| cell == word.as_bytes())
 }
 
-/// Whether a cell stands for no value among numbers or dates. Among labels, `None` and `-` are labels.
+/// Whether a cell stands for no value among numbers or dates.
 pub(crate) fn is_missing_number(cell: &[u8]) -> bool {
-    is_missing(cell) || is_one_of(cell, &["None", "NaT", "-nan", "n.a.", "-", "--", "–", "—", "."])
+    MISSING.iter().chain(&MISSING_NUMBER).any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// Whether a cell is a number, a truth value or a time in any spelling.

@@ -172,7 +172,7 @@ fn read_time(cell: &[u8], order: Option<DateOrder>) -> Result<f64, Cause> {
         Some(None) if order.is_some() => "has day and month in another order than the rest of the column",
         Some(None) => "may have the day or the month first; pass --dates dmy or --dates mdy",
         None if is_missing_number(cell) => return Ok(f64::NAN),
-        None => "is not a date or a time, such as 2024-01-31 or 2024-01-31 08:30",
+        None => "is not a date or a time like 2024-01-31 08:30; if the column has labels, fit with --categorical",
     };
     Err(Cause::cell(cell, problem))
 }

@@ -28,6 +28,11 @@ pub(crate) fn parse_time(cell: &[u8]) -> Option<Readings> {
         return None;
     }
     let text = str::from_utf8(cell).ok()?;
+    if let (Some(b'T'), true) = (cell.get(8), cell.len() >= 15 && cell[..15].iter().filter(|c| c.is_ascii_digit()).count() == 14) {
+        // ISO 8601's basic form, 20240131T083000.
+        let [year, month, day, minute, rest] = [0..4, 4..6, 6..11, 11..13, 13..text.len()].map(|part| &text[part]);
+        return parse_time(format!("{year}-{month}-{day}:{minute}:{rest}").as_bytes());
+    }
     let mut scanner = Scanner(text);
     let dates = scanner.date().or_else(|| {
         scanner = Scanner(text);
@@ -136,12 +141,24 @@ impl<'a> Scanner<'a> {
             }
         }
         self.skip(&[' ', '\u{202f}']);
-        match self.letters() {
-            "AM" | "am" if hour <= 12 => hour %= 12,
-            "PM" | "pm" if hour <= 12 => hour = hour % 12 + 12,
-            "" | "Z" | "z" | "UTC" | "GMT" => {}
-            _ => return None,
+        let mut word = self.letters();
+        if let ("AM" | "am" | "PM" | "pm", ..=12) = (word, hour) {
+            hour = hour % 12 + if word.starts_with(['P', 'p']) { 12 } else { 0 };
+            self.skip(&[' ']);
+            word = self.letters();
         }
+        // The zones of RFC 5322, and central Europe's.
+        hour -= match word {
+            "" | "Z" | "z" | "UT" | "UTC" | "GMT" => 0,
+            "EDT" => -4,
+            "EST" | "CDT" => -5,
+            "CST" | "MDT" => -6,
+            "MST" | "PDT" => -7,
+            "PST" => -8,
+            "CET" => 1,
+            "CEST" => 2,
+            _ => return None,
+        };
         self.skip(&[' ']);
         if let Some(sign) = self.eat(&['+', '-']) {
             let (hours, mut minutes) = self.digits().split_at_checked(2)?;

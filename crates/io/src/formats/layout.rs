@@ -254,11 +254,12 @@ impl Sample {
         while names.len() > 1 && names[names.len() - 1].is_empty() && filled(names.len() - 1) == 0 {
             names.pop();
         }
+        let first_used = (0..names.len()).find(|&column| filled(column) > 0);
         for (column, name) in names.iter_mut().enumerate().filter(|(_, name)| name.is_empty()) {
             match filled(column) {
                 0 => {}
                 // An index, or remarks beside the table.
-                rows if column == 0 || 2 * rows < data.len() => {
+                rows if Some(column) == first_used || 2 * rows < data.len() => {
                     notes.push(format!("column {} has no name and was skipped", column + 1));
                 }
                 _ => *name = numbered_name(column),

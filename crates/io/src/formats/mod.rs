@@ -175,11 +175,11 @@ fn format_by_magic(start: &[u8]) -> Option<Format> {
     }
 }
 
-/// Files named `.csv` and `.tsv` come with any delimiter. Other text is told by its contents.
+/// Files named `.csv` and `.tsv` come with any delimiter. Other text is told by its contents, and so is `.arff`,
+/// because OpenML serves CSV under that name.
 fn format_by_name(extension: &str) -> Option<Format> {
     match extension {
         "csv" | "tsv" => Some(Format::Csv),
-        "arff" => Some(Format::Arff),
         "libsvm" | "svm" | "svmlight" => Some(Format::Libsvm),
         "xlsx" | "xlsm" => Some(Format::Xlsx),
         "parquet" | "pq" => Some(Format::Parquet),

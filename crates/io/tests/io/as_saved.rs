@@ -71,6 +71,7 @@ fn every_variant_gives_the_clean_table() {
         ("leading separator", each_line(|_, line| format!(",{line}"))),
         ("remark beside the table", each_line(|row, line| format!("{line},{}", if row == 1 { "check" } else { "" }))),
         ("unnamed index", indexed(",")),
+        ("unnamed index off the corner", indexed(",").lines().map(|line| format!(",{line}\n")).collect()),
         ("R's row names", indexed("")),
         ("NA", or_else("NA")),
         ("question mark", or_else("?")),

@@ -76,7 +76,7 @@ fn a_stray_word_is_an_error_and_never_a_label() {
 #[test]
 fn labels_may_look_like_numbers() {
     assert_eq!(read("t.csv", column(["2", "4", "5more", "2", "4", "5more"]))[0], "a: '2' '4' '5more' '2' '4' '5more'");
-    assert_eq!(read("t.csv", column(["a", "b", "007", "None", "NA"]))[0], "a: 'a' 'b' '007' 'None' _");
+    assert_eq!(read("t.csv", column(["a", "Na", "b", "007", "None", "NA"]))[0], "a: 'a' 'Na' 'b' '007' 'None' _");
     assert_eq!(read("t.csv", column(["36 months", "60 months"]))[0], "a: '36 months' '60 months'");
     assert_eq!(read("t.csv", column(["1.2.10", "1.3.11"]))[0], "a: '1.2.10' '1.3.11'");
     assert_eq!(read("t.csv", column(["10-20", "20-30", "May"]))[0], "a: '10-20' '20-30' 'May'");
@@ -108,6 +108,8 @@ fn dates_are_read_in_every_spelling() {
         "2024-01-31 08:30:00.000 -0500",
         "2024-01-31 14:30:00+01",
         "1/31/2024 1:30 PM",
+        "1/31/2024 8:30:00 AM EST",
+        "20240131T133000Z",
         "Wed, 31 Jan 2024 13:30:00 GMT",
     ];
     stamps.into_iter().for_each(|stamp| assert_eq!(seconds(stamp), Some(midnight + 48_600.0), "{stamp}"));

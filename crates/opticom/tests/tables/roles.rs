@@ -45,7 +45,7 @@ fn names_must_pick_one_column_for_one_role() {
 #[test]
 fn identifiers_are_skipped_and_real_inputs_stay() {
     let rows = 6000;
-    let mut sorted = spread(rows, 0);
+    let mut sorted: Vec<f64> = spread(rows, 0).iter().map(|x| (x * 1e4).sin()).collect();
     sorted.sort_by(f64::total_cmp);
     let counting = |name: &str| Column::numeric(name, (0..rows).map(|row| row as f64 + 1.0));
     let scattered = |name: &str| Column::numeric(name, (0..rows).map(|row| (row * 7919 % 100_003) as f64));
@@ -74,7 +74,10 @@ fn identifiers_are_skipped_and_real_inputs_stay() {
     };
     assert_eq!(names(&Dataset::from_table(table(columns), &roles).unwrap()).len(), 8);
     let unsorted = table([counting("n"), scattered("area"), Column::numeric("y", spread(rows, 0))]);
-    assert_eq!(names(&Dataset::from_table(unsorted, &Roles::default()).unwrap()), ["n", "area"]);
+    let law = table([counting("n"), scattered("area"), Column::numeric("y", (0..rows).map(|row| (row * row) as f64))]);
+    for table in [unsorted, law] {
+        assert_eq!(names(&Dataset::from_table(table, &Roles::default()).unwrap()), ["n", "area"]);
+    }
 }
 
 #[test]
