@@ -63,7 +63,7 @@ pub(crate) struct ReadArgs {
     /// The text's encoding, such as windows-1252 [default: UTF-8, or UTF-16 after a byte-order mark]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
-    /// The worksheet of an xlsx file [default: the first]
+    /// The worksheet of an xlsx file [default: the first with a table]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
 }

@@ -15,7 +15,7 @@ pub struct ReadOptions {
     pub dates: Option<DateOrder>,
     /// The WHATWG label of the text's encoding, such as `windows-1252`. Left unset, it is UTF-8, or UTF-16 after a BOM.
     pub encoding: Option<String>,
-    /// The worksheet. Left unset, it is the first visible one with any cells.
+    /// The worksheet. Left unset, it is the first visible one with a table.
     pub sheet: Option<String>,
 }
 

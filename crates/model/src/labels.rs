@@ -66,7 +66,7 @@ fn unify_case(names: &mut [Cow<str>], codes: &[u32]) {
         |word: &str| !word.chars().skip(1).any(char::is_uppercase) || !word.chars().any(char::is_lowercase);
     let words =
         names.iter().enumerate().filter(|(_, name)| is_word(name) && !name.contains(|c: char| c.is_ascii_digit()));
-    let mut folded: Vec<(String, usize)> = words.map(|(code, name)| (fold(name), code)).collect();
+    let mut folded: Vec<(String, usize)> = words.map(|(code, name)| (fold_word(name), code)).collect();
     folded.sort_unstable();
     let twins: Vec<_> = folded.chunk_by(|a, b| a.0 == b.0).filter(|spellings| spellings.len() > 1).collect();
     let all_regular =
@@ -100,6 +100,11 @@ impl<S: AsRef<str>> FromIterator<Option<S>> for Labels {
     }
 }
 
+/// A word without its letter case and its full stop.
+fn fold_word(word: &str) -> String {
+    fold(word.trim_end_matches('.'))
+}
+
 fn tidy(label: &str) -> Cow<'_, str> {
     let is_integer = |text: &str| text.parse::<i128>().is_ok();
     match label.trim().split_once('.') {
@@ -119,7 +124,7 @@ impl CategoricalInput {
         let loose = |label: &str| match label.parse::<f64>() {
             // Longer whole numbers are codes that `f64` cannot tell apart.
             Ok(number) if number.abs() < 1e15 => (number + 0.0).to_string(),
-            _ => fold(label),
+            _ => fold_word(label),
         };
         let known = LazyCell::new(|| index(self.labels.iter().map(|label| loose(label))));
         let code = |name: &String| match tidy(name) {

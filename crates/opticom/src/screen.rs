@@ -49,7 +49,8 @@ fn is_rank_of(numbers: ArrayView1<f64>, target: &[f64]) -> bool {
     let distinct =
         numbers.iter().zip(target).all(|(x, &y)| std::mem::replace(&mut ranked[(x - low) as usize], y).is_nan());
     let points = || ranked.iter().zip(0_u32..).filter(|(y, _)| !y.is_nan());
-    let slopes: Vec<f64> = points().zip(points().skip(1)).map(|((y0, x0), (y1, x1))| (y1 - y0) / f64::from(x1 - x0)).collect();
+    let slopes: Vec<f64> =
+        points().zip(points().skip(1)).map(|((y0, x0), (y1, x1))| (y1 - y0) / f64::from(x1 - x0)).collect();
     let is_monotone = slopes.iter().all(|&slope| slope >= 0.0) || slopes.iter().all(|&slope| slope <= 0.0);
     // The gaps between sorted draws are about exponential, so neighbouring slopes differ by as much as their size.
     // Under a law such as y = x² they hardly differ.

@@ -67,7 +67,7 @@ impl Survey {
         } else if !is_missing_number(cell) {
             self.words.add(cell);
             let (number, unit) = cell.split_at(cell.iter().rposition(u8::is_ascii_digit).map_or(0, |last| last + 1));
-            if super::is_value(number) {
+            if number.len() <= 12 && !matches!(unit, [b'-' | b'_' | b'@', ..]) && super::is_value(number) {
                 self.units.add(unit);
             }
         }

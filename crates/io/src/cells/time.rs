@@ -28,7 +28,9 @@ pub(crate) fn parse_time(cell: &[u8]) -> Option<Readings> {
         return None;
     }
     let text = str::from_utf8(cell).ok()?;
-    if let (Some(b'T'), true) = (cell.get(8), cell.len() >= 15 && cell[..15].iter().filter(|c| c.is_ascii_digit()).count() == 14) {
+    if let (Some(b'T'), true) =
+        (cell.get(8), cell.len() >= 15 && cell[..15].iter().filter(|c| c.is_ascii_digit()).count() == 14)
+    {
         // ISO 8601's basic form, 20240131T083000.
         let [year, month, day, minute, rest] = [0..4, 4..6, 6..11, 11..13, 13..text.len()].map(|part| &text[part]);
         return parse_time(format!("{year}-{month}-{day}:{minute}:{rest}").as_bytes());

@@ -11,7 +11,8 @@ const COMMAS: Dialect = Dialect { delimiter: b',', arff: true };
 const BLANKS: Dialect = Dialect { delimiter: b' ', arff: true };
 
 pub(super) fn is_arff(head: &[u8]) -> bool {
-    first_statement(head).is_some_and(|line| ["@relation", "@attribute"].iter().any(|word| after_keyword(line, word).is_some()))
+    first_statement(head)
+        .is_some_and(|line| ["@relation", "@attribute"].iter().any(|word| after_keyword(line, word).is_some()))
 }
 
 fn is_statement(line: &[u8]) -> bool {

@@ -67,10 +67,7 @@ pub(super) fn blocks(
         rest = (length < batch.num_rows()).then(|| batch.slice(length, batch.num_rows() - length));
         let block = Rows { batch: batch.slice(0, length), columns: columns.clone(), first_row: rows + 1 };
         rows += length as u64;
-        // A cell counts as one byte here, because runs of equal values pack far better than text does.
-        stored
-            .into_iter()
-            .try_for_each(|stored| limits::check_expansion(stored, rows * columns.len().max(1) as u64))?;
+        stored.into_iter().try_for_each(|stored| limits::check_cells(stored, rows, columns.len()))?;
         Ok(Some(Box::new(block) as Box<dyn Block>))
     };
     Box::new(std::iter::from_fn(move || guarded(&mut next).transpose()))

@@ -288,10 +288,12 @@ impl Sample {
         Ok(names)
     }
 
-    /// Whether a row has no value in any column of values, and words in most of them.
+    /// Whether a row has no value in any column of values, and either words in most of them or nothing but words there.
     fn is_units(&self, row: &Row) -> bool {
         let count = |kind| self.value_columns.iter().filter(|&&column| row.kinds.get(column) == Some(&kind)).count();
-        count(Kind::Value) == 0 && count(Kind::Word) >= 2 && 2 * count(Kind::Word) >= self.value_columns.len()
+        let (words, columns) = (count(Kind::Word), self.value_columns.len());
+        let is_bare = words == row.filled() && columns > 1 && !row.cells.iter().flatten().any(u8::is_ascii_digit);
+        count(Kind::Value) == 0 && (is_bare || (words >= 2 && 2 * words >= columns))
     }
 
     /// The decimal mark for columns that do not show their own.

@@ -4,6 +4,7 @@ mod arff;
 #[cfg(feature = "arrow")]
 mod arrow;
 mod delimited;
+mod guard;
 #[cfg(feature = "arrow-ipc")]
 mod ipc;
 mod layout;
@@ -14,12 +15,12 @@ mod sparse;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use opticom_model::RowLines;
 
+use self::guard::guarded;
 use crate::cells::{Sink, Spelling};
 use crate::source::Bytes;
 use crate::text::Lines;
@@ -186,11 +187,6 @@ fn format_by_name(extension: &str) -> Option<Format> {
         "arrow" | "arrows" | "feather" | "ipc" => Some(Format::Arrow),
         _ => None,
     }
-}
-
-/// Turns the panic with which another crate's decoder may meet a damaged file into an error.
-fn guarded<T>(decode: impl FnOnce() -> Result<T, ReadError>) -> Result<T, ReadError> {
-    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(Cause::format("the file is damaged").into()))
 }
 
 #[cfg(not(all(feature = "xlsx", feature = "parquet", feature = "arrow-ipc", feature = "zstd")))]

@@ -16,6 +16,7 @@ pub(super) fn open(bytes: Bytes) -> Result<Opened, ReadError> {
     limits::check_expansion(stored, unpacked.fold(0, u64::saturating_add))?;
     let mut opened = arrow::described(builder.schema(), Box::new(std::iter::empty()))?;
     opened.projected = Some(Box::new(move |columns: Vec<usize>| {
+        limits::check_cells(stored, builder.metadata().file_metadata().num_rows().unsigned_abs(), columns.len())?;
         let mask = ProjectionMask::roots(builder.parquet_schema(), columns.iter().copied());
         let batches = builder.with_projection(mask).with_batch_size(arrow::block_rows(columns.len())).build();
         Ok(arrow::blocks(batches.map_err(damaged)?, columns, Some(stored)))

@@ -6,9 +6,10 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use chrono::NaiveDate;
 
 use super::{Opened, delimited};
+use crate::cells::decimal_shown;
 use crate::source::Bytes;
 use crate::text::Lines;
-use crate::{Cause, Decimal, ReadError, ReadOptions, limits};
+use crate::{Cause, ReadError, ReadOptions, limits};
 
 /// Excel's own limit. It bounds what a false row number costs.
 const MAX_ROWS: u32 = 1 << 20;
@@ -26,18 +27,22 @@ pub(super) fn open(mut bytes: Bytes, options: &ReadOptions) -> Result<Opened, Re
         sheets =
             vec![sheets[opticom_model::find_name(sheets.iter().map(String::as_str), wanted).map_err(missing)?].clone()];
     }
-    for (position, name) in sheets.iter().enumerate() {
+    let mut found = None;
+    for name in &sheets {
         let csv = sheet_as_csv(&mut workbook, name, file.len() as u64)?;
-        if !csv.is_empty() {
-            let mut opened = delimited::open(Lines::new(Box::new(Cursor::new(csv))), Some(b','), options.header)?;
-            opened.spelling.decimal = Some(Decimal::Point);
-            opened.notes.extend(
-                (position + 1 < sheets.len()).then(|| format!("read the sheet {name:?}; --sheet picks another")),
-            );
-            return Ok(opened);
+        // A cover sheet has a single column or a single row.
+        let is_table = csv.split(|&byte| byte == b'\n').filter(|row| row.contains(&b',')).nth(1).is_some();
+        if is_table || (found.is_none() && !csv.is_empty()) {
+            found = Some((name, csv));
+        }
+        if is_table {
+            break;
         }
     }
-    Err(Cause::format("the workbook has no cells").into())
+    let (name, csv) = found.ok_or_else(|| Cause::format("the workbook has no cells"))?;
+    let mut opened = delimited::open(Lines::new(Box::new(Cursor::new(csv))), Some(b','), options.header)?;
+    opened.notes.extend((sheets.len() > 1).then(|| format!("read the sheet {name:?}; --sheet picks another")));
+    Ok(opened)
 }
 
 fn damaged(error: impl std::fmt::Display) -> Cause {
@@ -97,7 +102,7 @@ fn write_cell(out: &mut Vec<u8>, cell: &DataRef) -> io::Result<()> {
     let quoted = |text: &str| format!("\"{}\"", text.replace('"', "\"\"").replace(['\r', '\n'], " "));
     match cell {
         DataRef::Int(number) => write!(out, "{number}"),
-        DataRef::Float(number) => write!(out, "{number}"),
+        DataRef::Float(number) => write_number(out, *number),
         DataRef::Bool(flag) => write!(out, "{flag}"),
         DataRef::DateTime(time) => write_time(out, time),
         DataRef::SharedString(text) => write!(out, "{}", quoted(text)),
@@ -109,11 +114,18 @@ fn write_cell(out: &mut Vec<u8>, cell: &DataRef) -> io::Result<()> {
     }
 }
 
+/// 1.234 gets a fourth decimal, or text with decimal commas elsewhere in the sheet would make it a thousand.
+fn write_number(out: &mut Vec<u8>, number: f64) -> io::Result<()> {
+    let digits = number.to_string();
+    let is_ambiguous = digits.contains('.') && decimal_shown(digits.as_bytes()).is_none();
+    write!(out, "{digits}{}", if is_ambiguous { "0" } else { "" })
+}
+
 /// Excel counts days. A duration becomes seconds, and a time of day has no date.
 fn write_time(out: &mut Vec<u8>, time: &ExcelDateTime) -> io::Result<()> {
     let days = time.as_f64();
     if time.is_duration() || !(0.0..3e6).contains(&days) {
-        return write!(out, "{}", (days * 86_400e3).round() / 1e3);
+        return write_number(out, (days * 86_400e3).round() / 1e3);
     }
     let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
     let date = NaiveDate::from_ymd_opt(year.into(), month.into(), day.into()).filter(|_| days >= 1.0);

@@ -154,15 +154,17 @@ impl<'a> Fields<'a> {
     pub fn field(&mut self) -> Result<(&[u8], bool), ReadError> {
         self.skip_padding();
         match self.rest() {
-            [b'"', inside @ ..] => match memchr3(b'"', b'\n', b'\\', inside).map(|length| (length, &inside[length..])) {
-                // Most quoted fields have nothing to unescape.
-                Some((length, &[b'"', next, ..])) if next == self.dialect.delimiter || next == b'\n' => {
-                    let start = self.position + 1;
-                    let last = self.pass_field(length + 2);
-                    Ok((self.text[start..start + length].trim_ascii(), last))
+            [b'"', inside @ ..] => {
+                match memchr3(b'"', b'\n', b'\\', inside).map(|length| (length, &inside[length..])) {
+                    // Most quoted fields have nothing to unescape.
+                    Some((length, &[b'"', next, ..])) if next == self.dialect.delimiter || next == b'\n' => {
+                        let start = self.position + 1;
+                        let last = self.pass_field(length + 2);
+                        Ok((self.text[start..start + length].trim_ascii(), last))
+                    }
+                    _ => self.quoted_field(0),
                 }
-                _ => self.quoted_field(0),
-            },
+            }
             [b'\'', ..] if self.dialect.arff => self.quoted_field(1),
             rest => {
                 let (start, length) = (self.position, memchr2(self.dialect.delimiter, b'\n', rest).unwrap_or(0));

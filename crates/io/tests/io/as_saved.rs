@@ -59,6 +59,7 @@ fn every_variant_gives_the_clean_table() {
         ("export details", format!("Report: prices\nExported,2024-05-01\nRows,3\n\n{CLEAN}")),
         ("group names", format!("When,Where,Figures,Figures\n{CLEAN}")),
         ("units", CLEAN.replacen('\n', "\n,,m2,EUR\n", 1)),
+        ("one unit", CLEAN.replacen('\n', "\n,,,$\n", 1)),
         ("comments", format!("# made by a logger\n{CLEAN}# end\n")),
         ("code fence", format!("```csv\n{CLEAN}```\n")),
         ("Excel's delimiter line", format!("sep=;\n{german}")),

@@ -31,7 +31,7 @@ fn sparse_files_are_limited_in_what_they_unfold_to() {
     .unwrap();
     reader.want(0, opticom_io::Want::Any);
     let error = reader.batches().unwrap().into_table(|_| ()).unwrap_err();
-    assert!(error.to_string().contains("unpack to more than 256 MiB"), "{error}");
+    assert!(error.to_string().contains("more than 50000000 cells"), "{error}");
 }
 
 #[cfg(feature = "zstd")]
@@ -39,5 +39,5 @@ fn sparse_files_are_limited_in_what_they_unfold_to() {
 fn compressed_files_are_limited_in_what_they_unpack_to() {
     let frame = zstd::encode_all(format!("1,{}\n", " ".repeat(1 << 19)).as_bytes(), 1).unwrap();
     let bomb = [zstd::encode_all(&b"a,b\n"[..], 1).unwrap(), frame.repeat(10_000)].concat();
-    assert_refused("t.csv.zst", bomb, "t.csv.zst: the data unpack to more than 256 MiB");
+    assert_refused("t.csv.zst", bomb, "t.csv.zst: the data unpack to more than 64 MiB");
 }

@@ -54,9 +54,9 @@ fn a_table_under_a_title_and_off_the_corner_is_found() {
         &["B5=@45323", "C5=Köln", "E5=20.25"],
         &["B7=@45366", "D7=-0.5", "E7=30"],
     ]);
-    assert_eq!(read("t.xlsx", workbook(sheet(&[]), prices.clone())), CLEAN_SHOWN);
-    let both = workbook(sheet(&[&["A1=a"], &["A2=@45322.75"]]), prices);
-    assert_eq!(read("standard input", &both), ["a: [2024-01-31 18:00:00]"]);
+    assert_eq!(read("t.xlsx", workbook(sheet(&[&["A1=Cover"]]), prices.clone())), CLEAN_SHOWN);
+    let both = workbook(sheet(&[&["A1=a", "B1=b", "C1=c", "D1=d"], &["A2=@45322.75", "B2=1.234", "C2=1,5"]]), prices);
+    assert_eq!(read("standard input", &both), ["a: [2024-01-31 18:00:00]", "b: 1.234", "c: 1.5", "d: _"]);
     assert_eq!(
         read_with("t.xlsx", &both, &ReadOptions { sheet: Some("second".into()), ..ReadOptions::default() }),
         CLEAN_SHOWN
