@@ -1,7 +1,8 @@
 //! Joins batches of rows into one table.
 
-use std::collections::{HashMap, TryReserveError};
+use std::collections::TryReserveError;
 
+use foldhash::HashMap;
 use ndarray::Array1;
 
 use crate::{Column, Labels, RowLines, Table, Values};
@@ -25,7 +26,7 @@ impl TableBuilder {
     pub fn append(&mut self, batch: Table) -> Result<(), TryReserveError> {
         if self.columns.is_empty() {
             let empty = |column: &Column| match column.values {
-                Values::Categorical(_) => Growing::Labels { codes: Vec::new(), known: HashMap::new() },
+                Values::Categorical(_) => Growing::Labels { codes: Vec::new(), known: HashMap::default() },
                 _ => Growing::Numbers { numbers: Vec::new(), time: matches!(column.values, Values::Time(_)) },
             };
             self.columns = batch.columns().iter().map(|column| (column.name.clone(), empty(column))).collect();

@@ -163,7 +163,7 @@ impl<'a> Dataset<'a> {
         }
         groups.iter().try_for_each(|groups| inputs.check_length(groups))?;
         let all = Self {
-            inputs: Table::with_lines(inputs.into_columns().into_iter().map(tidied).collect(), rows, lines)?,
+            inputs,
             target_name: target.name,
             target: values,
             weights,
@@ -186,7 +186,7 @@ impl<'a> Dataset<'a> {
         }
     }
 
-    /// Skips the identifiers among the inputs that `screened` marks.
+    /// Skips the identifiers among the inputs that `screened` marks, and tidies the labels of the rest.
     fn screened(mut self, screened: &[bool]) -> Result<Self, DataError> {
         let (rows, lines, alone) = (self.rows(), self.inputs.lines.clone(), screened.len() == 1);
         let mut inputs = Vec::new();
@@ -198,7 +198,7 @@ impl<'a> Dataset<'a> {
                 (None, Values::Categorical(labels)) if labels.names.len() > MAX_LABELS => {
                     return Err(DataError::TooManyLabels(column.name));
                 }
-                (None, _) => inputs.push(column),
+                (None, _) => inputs.push(tidied(column)),
             }
         }
         Ok(Self { inputs: Table::with_lines(inputs, rows, lines)?, ..self })

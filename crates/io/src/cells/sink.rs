@@ -1,7 +1,6 @@
 //! Where a block pours the cells of one column.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use opticom_model::{Labels, Values};
 
 use super::{Survey, format_time, is_missing, is_missing_number, parse_flag, parse_number, parse_time};
@@ -51,7 +50,14 @@ pub(crate) struct Sink {
 
 impl Sink {
     pub fn new(rule: Rule) -> Self {
-        Self { rule, survey: None, numbers: Vec::new(), codes: Vec::new(), known: HashMap::new(), names: Vec::new() }
+        Self {
+            rule,
+            survey: None,
+            numbers: Vec::new(),
+            codes: Vec::new(),
+            known: HashMap::default(),
+            names: Vec::new(),
+        }
     }
 
     /// Whether cells would be thrown away.

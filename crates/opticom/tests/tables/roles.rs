@@ -1,6 +1,6 @@
 //! Which rows and columns a fit gets.
 
-use opticom::{Column, Dataset, Roles, Values};
+use opticom::{Column, Dataset, Labels, Roles, Values};
 
 use crate::{spread, table};
 
@@ -78,6 +78,16 @@ fn identifiers_are_skipped_and_real_inputs_stay() {
     for table in [unsorted, law] {
         assert_eq!(names(&Dataset::from_table(table, &Roles::default()).unwrap()), ["n", "area"]);
     }
+}
+
+#[test]
+fn labels_are_limited() {
+    let rows = opticom::MAX_LABELS + 1;
+    let labels = Labels { names: (0..rows).map(|row| row.to_string()).collect(), codes: (0..rows as u32).collect() };
+    let columns =
+        vec![Column { name: "k".into(), values: Values::Categorical(labels) }, Column::numeric("y", spread(rows, 0))];
+    let roles = Roles { categorical: vec!["k".into()], ..Roles::default() };
+    assert!(refusal(columns, &roles).starts_with("column \"k\" has more than 1000000 labels"));
 }
 
 #[test]
