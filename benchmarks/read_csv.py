@@ -45,7 +45,7 @@ def theirs(path: Path, threads: int) -> float:
 
 
 def main() -> None:
-    subprocess.run("cargo build --release -p opticom-io --example read_table".split(), cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--release", "-p", "opticom-io", "--example", "read_table"], cwd=ROOT, check=True)
     print(f"| Table | MiB | Threads | opticom | pyarrow {pa.__version__} |\n| --- | ---: | ---: | ---: | ---: |")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"

@@ -147,7 +147,7 @@ fn wild_targets(model: &Model) -> Option<String> {
 fn list(items: Vec<String>) -> Option<String> {
     match items.len() {
         0 => None,
-        ..=LISTED => Some(items.join(", ")),
+        1..=LISTED => Some(items.join(", ")),
         all => Some(format!("{} and {} more", items[..LISTED].join(", "), all - LISTED)),
     }
 }

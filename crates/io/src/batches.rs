@@ -16,7 +16,7 @@ pub struct Batch {
     pub table: Table<'static>,
     /// The kept columns as text, in the order in which they were asked for.
     pub kept: Vec<Column<'static>>,
-    /// The rows of bare separators that were skipped.
+    /// The skipped rows that could have been rows of missing values: bare separators, or empty lines in a single column.
     pub empty_rows: u64,
     /// The stored bytes read so far, for a progress bar.
     pub bytes_read: u64,

@@ -68,5 +68,5 @@ pub(crate) fn index<K: Eq + std::hash::Hash>(keys: impl Iterator<Item = K>) -> H
 
 /// Text without its padding, letter case and Unicode spelling.
 pub(crate) fn fold(text: &str) -> String {
-    text.trim().nfkc().collect::<String>().to_lowercase()
+    text.split_whitespace().collect::<Vec<_>>().join(" ").nfkc().collect::<String>().to_lowercase()
 }

@@ -123,7 +123,7 @@ impl Remarks {
         let notes = [
             (self.outside, outside),
             (self.unseen, "had a label that training never saw"),
-            (self.empty, "had only separators and got no prediction; NA marks a missing value"),
+            (self.empty, "had no value at all and got no prediction; NA marks a missing value"),
         ];
         for (rows, what) in notes.into_iter().filter(|&(rows, _)| rows > 0) {
             output::tell("note", format_args!("{} {what}", count(rows, "row")));

@@ -68,7 +68,7 @@ fn predict_notes_rows_beyond_the_training_data() {
     let (folder, rows) = (Folder::with_model(), "a,kind,same\n59,x,1\n,,\n5,new,1\n");
     let held = folder.pipe("predict m -", rows);
     assert_eq!(held.predictions(), [98.0, 10.0]);
-    for note in ["1 row had an input outside", "1 row had a label", "1 row had only separators"] {
+    for note in ["1 row had an input outside", "1 row had a label", "1 row had no value at all"] {
         assert!(held.err.contains(note), "{}", held.err);
     }
     assert_eq!(folder.pipe("predict m - --extrapolate linear", rows).predictions(), [118.0, 10.0]);

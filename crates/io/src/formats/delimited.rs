@@ -31,7 +31,7 @@ impl Block for Rows {
         sinks.iter_mut().for_each(|sink| sink.reserve(self.text.lines.min(self.text.bytes.len() / columns)));
         while !fields.rest().is_empty() {
             if let Some(separated) = fields.skip_empty() {
-                poured.empty_rows += u64::from(separated);
+                poured.empty_rows += u64::from(separated || columns == 1);
             } else if !fields.skip_comment() {
                 poured.add_row(fields.line);
                 fields.pour_row(sinks)?;

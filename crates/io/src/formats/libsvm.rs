@@ -49,12 +49,15 @@ pub(super) fn open(
     Ok(Opened::new(names, vec![Declared::Type(Want::Numbers); inputs + 1], sparse::blocks(lines, inputs + 1, Rows)))
 }
 
+/// An index and its value.
+type Entry<'a> = (usize, &'a [u8]);
+
 /// A line's target, if it has one, and its entries. Comments and query numbers are left out.
-fn split(line: &[u8]) -> (Option<&[u8]>, impl Iterator<Item = Result<(usize, &[u8]), Cause>>) {
+fn split(line: &[u8]) -> (Option<&[u8]>, impl Iterator<Item = Result<Entry<'_>, Cause>>) {
     let line = &line[..memchr::memchr(b'#', line).unwrap_or(line.len())];
     let mut words =
         line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty() && !word.starts_with(b"qid:")).peekable();
-    fn entry(word: &[u8]) -> Result<(usize, &[u8]), Cause> {
+    fn entry(word: &[u8]) -> Result<Entry<'_>, Cause> {
         let colon = word.iter().position(|&byte| byte == b':').filter(|colon| colon + 1 < word.len());
         let entry =
             colon.and_then(|colon| Some((str::from_utf8(&word[..colon]).ok()?.parse().ok()?, &word[colon + 1..])));

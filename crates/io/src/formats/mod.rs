@@ -44,7 +44,7 @@ type Projection = Box<dyn FnOnce(Vec<usize>) -> Result<Blocks, ReadError> + Send
 pub(crate) struct Poured {
     pub rows: usize,
     pub lines: RowLines,
-    /// Skipped rows of bare separators.
+    /// Skipped rows that could have been rows of missing values.
     pub empty_rows: u64,
 }
 
