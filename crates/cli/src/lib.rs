@@ -6,7 +6,7 @@ mod extras;
 mod files;
 mod output;
 mod progress;
-mod summary;
+pub mod summary;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;

@@ -13,7 +13,7 @@ pub(crate) const BRIEF: usize = 40;
 const LISTED: usize = 8;
 
 /// The summary, with the first `inputs_shown` inputs.
-pub(crate) fn text(model: &Model, inputs_shown: usize) -> String {
+pub fn text(model: &Model, inputs_shown: usize) -> String {
     let report = &model.report;
     let mut columns = vec![["Column", "Read as", "Values", "Missing"].map(str::to_owned).to_vec()];
     columns.extend(model.inputs.iter().take(inputs_shown).map(input_row));
@@ -43,7 +43,7 @@ pub(crate) fn text(model: &Model, inputs_shown: usize) -> String {
 }
 
 /// The fit report, with the target and the inputs.
-pub(crate) fn json(model: &Model) -> Value {
+pub fn json(model: &Model) -> Value {
     let mut json = json!({
         "target": model.target,
         "inputs": model.inputs.iter().map(input_json).collect::<Value>(),

@@ -1,0 +1,28 @@
+//! The library's errors and panics as ordinary Python exceptions.
+
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+pub(crate) fn value_error(error: impl Display) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
+
+/// `FileNotFoundError` and its relatives, with the file's name.
+pub(crate) fn file_error(error: &std::io::Error, path: &Path) -> PyErr {
+    match error.raw_os_error().filter(|_| cfg!(unix)) {
+        Some(number) => PyOSError::new_err((number, error.kind().to_string(), path.as_os_str().to_owned())),
+        None => std::io::Error::new(error.kind(), format!("{}: {error}", path.display())).into(),
+    }
+}
+
+/// Turns a panic into a `RuntimeError`. PyO3's own `PanicException` would pass by `except Exception`.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
+        Err(PyRuntimeError::new_err(format!("a bug in opticom: {}", message.unwrap_or("unknown panic"))))
+    })
+}

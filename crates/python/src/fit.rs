@@ -1,0 +1,120 @@
+//! A fit, from the estimator's parameters.
+
+use std::time::Duration;
+
+use opticom::io::Want;
+use opticom::model::find_names;
+use opticom::{Basis, Dataset, Effort, Extrapolation, Method, Options, Roles};
+use pyo3::prelude::*;
+
+use crate::error::value_error;
+use crate::frame::Frame;
+use crate::model::Model;
+use crate::threads;
+
+const METHODS: &[(&str, Method)] =
+    &[("adaptive", Method::Adaptive), ("opticom", Method::Opticom), ("classical", Method::Classical)];
+const BASES: &[(&str, Basis)] = &[("simplicial", Basis::Simplicial), ("multilinear", Basis::Multilinear)];
+const EFFORTS: &[(&str, Effort)] =
+    &[("fast", Effort::Fast), ("default", Effort::Default), ("thorough", Effort::Thorough)];
+const EXTRAPOLATIONS: &[(&str, Extrapolation)] = &[("hold", Extrapolation::Hold), ("linear", Extrapolation::Linear)];
+
+/// The dictionary `Settings` of `_native.pyi`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct Settings {
+    method: Option<String>,
+    level: Option<u8>,
+    reg_lambda: Option<f64>,
+    basis: Option<String>,
+    effort: String,
+    ordered: bool,
+    extrapolate: String,
+    time_limit: Option<f64>,
+    max_size: Option<u64>,
+    seed: u64,
+}
+
+impl Settings {
+    pub fn options(&self) -> PyResult<Options> {
+        Ok(Options {
+            method: self.method.as_deref().map(|name| choose("method", name, METHODS)).transpose()?,
+            level: self.level,
+            lambda: self.reg_lambda,
+            basis: self.basis.as_deref().map(|name| choose("basis", name, BASES)).transpose()?,
+            effort: choose("effort", &self.effort, EFFORTS)?,
+            ordered: self.ordered,
+            extrapolation: choose("extrapolate", &self.extrapolate, EXTRAPOLATIONS)?,
+            time_limit: self.time_limit.map(Duration::try_from_secs_f64).transpose().map_err(value_error)?,
+            max_size: self.max_size,
+            seed: self.seed,
+            ..Options::default()
+        })
+    }
+}
+
+fn choose<T: Copy>(parameter: &str, name: &str, choices: &[(&str, T)]) -> PyResult<T> {
+    choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1).ok_or_else(|| {
+        let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
+        value_error(format!("{parameter} must be one of {names:?}, not {name:?}"))
+    })
+}
+
+/// The dictionary `Roles` of `_native.pyi`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct RoleNames {
+    target: String,
+    weights: Option<String>,
+    group: Option<String>,
+    categorical: Vec<String>,
+    numeric: Vec<String>,
+    lags: Vec<String>,
+}
+
+impl RoleNames {
+    pub fn roles(self) -> PyResult<Roles> {
+        let Self { target, weights, group, categorical, numeric, lags } = self;
+        let lags = lags.iter().map(|range| range.parse()).collect::<Result<_, _>>().map_err(value_error)?;
+        Ok(Roles { target: Some(target), weights, group, categorical, numeric, lags, ..Roles::default() })
+    }
+}
+
+/// How a fit reads each of the columns.
+pub(crate) fn wants(names: &[String], roles: &Roles) -> PyResult<Vec<Want>> {
+    let mut wants = vec![Want::Any; names.len()];
+    let named = [
+        (&roles.categorical[..], Want::Labels),
+        (roles.group.as_slice(), Want::Labels),
+        (&roles.numeric, Want::Numbers),
+    ];
+    for (wanted, want) in named {
+        let positions = find_names(names, wanted.iter().map(String::as_str)).map_err(value_error)?;
+        positions.into_iter().for_each(|position| wants[position] = want);
+    }
+    Ok(wants)
+}
+
+/// Learns a model. If an exception such as `KeyboardInterrupt` ended the search, it comes with the best model so far.
+#[pyfunction]
+pub(crate) fn fit(
+    py: Python,
+    frame: PyRef<Frame>,
+    roles: RoleNames,
+    settings: Settings,
+    threads: usize,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<(Model, Option<PyErr>)> {
+    let (roles, options) = (roles.roles()?, settings.options()?);
+    frame.lend(py, |columns| {
+        let outcome = threads::run_watched(py, threads, progress.as_ref(), |watch| {
+            let table = columns.table(&wants(columns.names, &roles)?)?;
+            let data = Dataset::from_table(table, &roles).map_err(value_error)?;
+            opticom::fit_watched(&data, &options, watch).map_err(value_error)
+        });
+        match outcome {
+            (Ok(model), interruption) => Ok((Model(model), interruption)),
+            (Err(error), interruption) => Err(interruption.unwrap_or(error)),
+        }
+    })
+}

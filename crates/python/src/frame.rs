@@ -1,0 +1,213 @@
+//! Columns that Python holds, as a [`Table`]. Doubles are borrowed; the rest goes through the library's Arrow reader.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::ffi_stream::RecordBatchStreamReader;
+use arrow_array::types::Float64Type;
+use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader, StringArray};
+use arrow_schema::{ArrowError, Field, Schema};
+use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
+use numpy::{PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
+use opticom::io::Want;
+use opticom::{Column, Table, TableReader, Values};
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+
+use crate::error::{guarded, value_error};
+
+/// Some neighbouring columns. `M` is a NumPy matrix, or a view of it that needs no GIL.
+enum Part<M> {
+    Numbers {
+        matrix: M,
+        time: bool,
+    },
+    /// There is at least one batch. `labels` says that text is never to be read as numbers or dates.
+    Arrow {
+        batches: Vec<RecordBatch>,
+        labels: bool,
+    },
+}
+
+/// A table under construction.
+#[pyclass(module = "opticom._native")]
+#[derive(Default)]
+pub(crate) struct Frame {
+    /// One for each column.
+    #[pyo3(get)]
+    pub names: Vec<String>,
+    /// Unknown until there is a column.
+    #[pyo3(get)]
+    rows: Option<usize>,
+    parts: Vec<Part<Py<PyArray2<f64>>>>,
+}
+
+#[pymethods]
+impl Frame {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a matrix's columns. With `time`, they are seconds since 1970.
+    #[pyo3(signature = (names, matrix, time = false))]
+    fn add_numbers(&mut self, names: Vec<String>, matrix: Bound<PyArray2<f64>>, time: bool) -> PyResult<()> {
+        let (rows, columns) = (matrix.shape()[0], matrix.shape()[1]);
+        check_count(&names, columns)?;
+        self.add(names, rows, Part::Numbers { matrix: matrix.unbind(), time })
+    }
+
+    /// Adds a column whose cells are `texts[code]`, or missing where the code is −1.
+    fn add_text(
+        &mut self,
+        name: String,
+        codes: PyReadonlyArray1<i64>,
+        texts: Vec<String>,
+        labels: bool,
+    ) -> PyResult<()> {
+        let cells: StringArray = codes.as_array().iter().map(|&code| texts.get(usize::try_from(code).ok()?)).collect();
+        let batch = RecordBatch::try_from_iter([(&name, Arc::new(cells) as ArrayRef)]).map_err(value_error)?;
+        self.add(vec![name], batch.num_rows(), Part::Arrow { batches: vec![batch], labels })
+    }
+
+    /// Adds the named columns of what `__arrow_c_stream__` returned.
+    fn add_arrow(&mut self, capsule: &Bound<PyCapsule>) -> PyResult<()> {
+        let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
+        // SAFETY: by Arrow's PyCapsule interface, a capsule of this name holds an `ArrowArrayStream`, which its
+        // consumer may move out. `from_raw` leaves a released one behind, as the capsule's destructor expects.
+        let reader = unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr().cast()) }.map_err(value_error)?;
+        let batches = capsule.py().detach(|| guarded(|| named_columns(reader).map_err(value_error)))?;
+        let names = batches[0].schema().fields().iter().map(|field| field.name().clone()).collect();
+        self.add(names, batches.iter().map(RecordBatch::num_rows).sum(), Part::Arrow { batches, labels: false })
+    }
+
+    fn rename(&mut self, names: Vec<String>) -> PyResult<()> {
+        check_count(&names, self.names.len())?;
+        self.names = names;
+        Ok(())
+    }
+}
+
+impl Frame {
+    fn add(&mut self, names: Vec<String>, rows: usize, part: Part<Py<PyArray2<f64>>>) -> PyResult<()> {
+        let expected = *self.rows.get_or_insert(rows);
+        if rows != expected {
+            return Err(value_error(format!("{} has {rows} rows, but X has {expected}", names.join(", "))));
+        }
+        self.names.extend(names);
+        self.parts.push(part);
+        Ok(())
+    }
+
+    /// Lends the columns to `work`, which may pass them to other threads.
+    pub fn lend<T>(&self, py: Python, work: impl FnOnce(&Columns) -> PyResult<T>) -> PyResult<T> {
+        let borrow = |part: &Part<Py<PyArray2<f64>>>| match part {
+            Part::Numbers { matrix, .. } => matrix.bind(py).try_readonly().map(Some),
+            Part::Arrow { .. } => Ok(None),
+        };
+        let borrowed = self.parts.iter().map(borrow).collect::<Result<Vec<_>, _>>()?;
+        let mut views = borrowed.iter().flatten().map(|matrix| matrix.as_array());
+        let view = |part: &Part<_>| match *part {
+            Part::Numbers { time, .. } => Part::Numbers { matrix: views.next().expect("it was borrowed above"), time },
+            Part::Arrow { ref batches, labels } => Part::Arrow { batches: batches.clone(), labels },
+        };
+        work(&Columns {
+            names: &self.names,
+            rows: self.rows.unwrap_or(0),
+            parts: self.parts.iter().map(view).collect(),
+        })
+    }
+}
+
+fn check_count(names: &[String], columns: usize) -> PyResult<()> {
+    if names.len() == columns {
+        Ok(())
+    } else {
+        Err(value_error(format!("{} names for {columns} columns", names.len())))
+    }
+}
+
+/// At least one batch, without the index columns of pandas.
+fn named_columns(reader: RecordBatchStreamReader) -> Result<Vec<RecordBatch>, ArrowError> {
+    let schema = reader.schema();
+    let is_named = |name: &str| !name.is_empty() && !name.starts_with("__index_level_");
+    let named: Vec<usize> = (0..schema.fields().len()).filter(|&i| is_named(schema.field(i).name())).collect();
+    let mut batches = reader.collect::<Result<Vec<_>, _>>()?;
+    if batches.is_empty() {
+        batches.push(RecordBatch::new_empty(schema));
+    }
+    batches.iter().map(|batch| batch.project(&named)).collect()
+}
+
+/// A borrowed [`Frame`].
+pub(crate) struct Columns<'a> {
+    pub names: &'a [String],
+    pub rows: usize,
+    parts: Vec<Part<ArrayView2<'a, f64>>>,
+}
+
+impl Columns<'_> {
+    /// Whether [`Self::table`] has nothing to read, and so needs no thread pool.
+    pub fn are_numbers(&self) -> bool {
+        self.parts.iter().all(|part| matches!(part, Part::Numbers { .. }))
+    }
+
+    /// The columns that are not skipped, in order. `wants` has one entry for each.
+    pub fn table(&self, mut wants: &[Want]) -> PyResult<Table<'_>> {
+        let (mut values, mut names) = (Vec::new(), self.names);
+        for part in &self.parts {
+            let before = values.len();
+            match part {
+                Part::Numbers { matrix, time } => {
+                    let kind = if *time { Values::Time } else { Values::Numeric };
+                    values.extend(matrix.axis_iter(Axis(1)).map(|column| Some(kind(column.into()))));
+                }
+                Part::Arrow { batches, labels } => values.extend(read(batches, names, wants, *labels)?),
+            }
+            (names, wants) = (&names[values.len() - before..], &wants[values.len() - before..]);
+        }
+        let column = |(values, name): (Option<_>, &String)| Some(Column { values: values?, name: name.clone() });
+        let columns = values.into_iter().zip(self.names).filter_map(column).collect();
+        Table::with_lines(columns, self.rows, Default::default()).map_err(value_error)
+    }
+}
+
+/// The values of each column of the batches, whose names and wants are the first of those given.
+fn read<'a>(
+    batches: &'a [RecordBatch],
+    names: &[String],
+    wants: &[Want],
+    labels: bool,
+) -> PyResult<Vec<Option<Values<'a>>>> {
+    let borrowed = |column: usize| {
+        let [batch] = batches else { return None };
+        let doubles = batch.column(column).as_primitive_opt::<Float64Type>().filter(|array| array.null_count() == 0)?;
+        Some(Values::Numeric(ArrayView1::from(&doubles.values()[..]).into()))
+    };
+    let mut values: Vec<_> = (0..batches[0].num_columns()).map(borrowed).collect();
+    let rest: Vec<usize> = (0..values.len()).filter(|&i| values[i].is_none() && wants[i] != Want::Skip).collect();
+    if rest.is_empty() {
+        return Ok(values);
+    }
+    let field = |&i: &usize| Field::new(&names[i], batches[0].column(i).data_type().clone(), true);
+    let schema = Arc::new(Schema::new(rest.iter().map(field).collect::<Vec<_>>()));
+    let renamed = |batch: &RecordBatch| {
+        RecordBatch::try_new(schema.clone(), rest.iter().map(|&i| batch.column(i).clone()).collect())
+    };
+    let batches = RecordBatchIterator::new(batches.iter().map(renamed).collect::<Vec<_>>(), schema);
+    let mut reader = TableReader::from_arrow("X", batches).map_err(value_error)?;
+    if reader.names().len() < rest.len() {
+        return Err(value_error("a column of X has no name"));
+    }
+    for (position, &column) in rest.iter().enumerate() {
+        reader.want(position, if labels && wants[column] == Want::Any { Want::Labels } else { wants[column] });
+    }
+    let table = reader.batches().and_then(|batches| batches.into_table(|_| ())).map_err(|error| {
+        // The reader saw only some columns, so its position would mislead.
+        let row = error.line.map(|row| format!("row {row}, ")).unwrap_or_default();
+        let place = error.column.map(|(_, name)| format!("{row}column {name:?}: ")).unwrap_or_default();
+        value_error(format!("{place}{}", error.cause))
+    })?;
+    rest.iter().zip(table.into_columns()).for_each(|(&i, column)| values[i] = Some(column.values));
+    Ok(values)
+}

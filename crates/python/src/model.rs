@@ -1,0 +1,204 @@
+//! A fitted model, and everything that can be asked of it.
+
+use std::path::PathBuf;
+
+use numpy::ndarray::{Array2, s};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
+use opticom::explain::{Contributor, explain, html_report};
+use opticom::io::{self, ModelFileError, Want};
+use opticom::model::{Input, InputKind, find_name, find_names};
+use opticom::{Monitor, Table};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::error::{file_error, guarded, value_error};
+use crate::frame::{Columns, Frame};
+use crate::threads::{self, Watch};
+
+/// Up to this many rows, waking a thread takes longer than it could save. The library predicts them without its pool.
+const FEW_ROWS: usize = 512;
+/// Contributions look for Ctrl-C after this many rows for each thread.
+const PIECE_ROWS: usize = 8192;
+
+type Matrix<'py> = Bound<'py, PyArray2<f64>>;
+
+#[pyclass(frozen, module = "opticom._native")]
+pub(crate) struct Model(pub opticom::Model);
+
+#[pymethods]
+impl Model {
+    /// Reads the bytes of a model file.
+    #[new]
+    fn new(py: Python, bytes: &[u8]) -> PyResult<Self> {
+        py.detach(|| guarded(|| io::decode_model(bytes).map(Self).map_err(value_error)))
+    }
+
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf) -> PyResult<Self> {
+        let translate = |error| match error {
+            ModelFileError::Io(error) => file_error(&error, &path),
+            error => value_error(format!("{}: {error}", path.display())),
+        };
+        py.detach(|| guarded(|| io::load_model(&path).map(Self).map_err(translate)))
+    }
+
+    /// The bytes of its file.
+    fn encode<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        PyBytes::new(py, &py.detach(|| io::encode_model(&self.0)))
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyBytes>,) {
+        (self.encode(py),)
+    }
+
+    /// What `opticom fit --json` prints.
+    fn report(&self) -> String {
+        opticom_cli::summary::json(&self.0).to_string()
+    }
+
+    /// What `opticom fit` prints.
+    fn summary(&self) -> String {
+        opticom_cli::summary::text(&self.0, usize::MAX)
+    }
+
+    /// The column that each input is read from.
+    fn columns(&self) -> Vec<String> {
+        let lags = self.0.lags.by_name();
+        self.0.inputs.iter().map(|input| lags.get(&input.name).map_or(&input.name, |lag| &lag.column).clone()).collect()
+    }
+
+    /// The column that tells the runs of a model with lags apart.
+    fn group(&self) -> Option<String> {
+        self.0.lags.group.clone()
+    }
+
+    /// The predictions, and the number of rows outside the training range.
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        frame: PyRef<Frame>,
+        threads: usize,
+    ) -> PyResult<(Bound<'py, PyArray1<f64>>, usize)> {
+        let predictions = frame.lend(py, |columns| {
+            let predict = || self.0.predict(&self.table(columns)?).map_err(value_error);
+            if columns.rows <= FEW_ROWS && columns.are_numbers() {
+                py.detach(|| guarded(predict))
+            } else {
+                threads::run(py, threads, |_| predict())
+            }
+        })?;
+        Ok((predictions.values.into_pyarray(py), predictions.outside))
+    }
+
+    /// Predicts one row of a model without lags and labels. Gives `None` for a row that is too short, too long or
+    /// infinite, for which `predict` has the message.
+    fn predict_row(&self, row: numpy::PyReadonlyArray2<f64>) -> PyResult<Option<f64>> {
+        let row = row.as_slice().ok().filter(|row| row.len() == self.0.inputs.len());
+        guarded(|| Ok(row.filter(|row| !row.iter().any(|x| x.is_infinite())).map(|row| self.0.predict_row(row))))
+    }
+
+    fn interval<'py>(
+        &self,
+        py: Python<'py>,
+        frame: PyRef<Frame>,
+        coverage: f64,
+        threads: usize,
+    ) -> PyResult<Matrix<'py>> {
+        let ends = self.on(py, &frame, threads, |table, _| self.0.interval(table, coverage).map_err(value_error))?;
+        Ok(ends.into_pyarray(py))
+    }
+
+    fn gradient<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<Matrix<'py>> {
+        Ok(self.on(py, &frame, threads, |table, _| self.0.gradient(table).map_err(value_error))?.into_pyarray(py))
+    }
+
+    /// One column for each input, and then the baseline.
+    fn contributions<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<Matrix<'py>> {
+        let shares = self.on(py, &frame, threads, |table, watch| {
+            let (contributor, rows) = (Contributor::new(&self.0, 0), table.rows());
+            let mut shares = Array2::from_elem((rows, self.0.inputs.len() + 1), contributor.baseline());
+            // Lags reach across pieces.
+            let step =
+                if self.0.lags.terms.is_empty() { PIECE_ROWS * rayon::current_num_threads() } else { rows.max(1) };
+            for start in (0..rows).step_by(step).take_while(|_| !watch.should_stop()) {
+                let end = rows.min(start + step);
+                let piece = contributor.contributions(&table.select(&Vec::from_iter(start..end)));
+                shares.slice_mut(s![start..end, ..-1]).assign(&piece.map_err(value_error)?);
+            }
+            Ok(shares)
+        })?;
+        Ok(shares.into_pyarray(py))
+    }
+
+    fn simulate<'py>(
+        &self,
+        py: Python<'py>,
+        frame: PyRef<Frame>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let simulation = self.on(py, &frame, threads, |table, _| self.0.simulate(table).map_err(value_error))?;
+        Ok(simulation.values.into_pyarray(py))
+    }
+
+    /// The explanation as JSON, and as an HTML report.
+    fn explain(
+        &self,
+        py: Python,
+        frame: Option<PyRef<Frame>>,
+        seed: u64,
+        threads: usize,
+    ) -> PyResult<(String, String)> {
+        let work = |table: Option<&Table>| {
+            let explanation = explain(&self.0, table, seed).map_err(value_error)?;
+            Ok((serde_json::to_string(&explanation).map_err(value_error)?, html_report(&self.0, &explanation)))
+        };
+        match frame {
+            Some(frame) => self.on(py, &frame, threads, |table, _| work(Some(table))),
+            None => threads::run(py, threads, |_| work(None)),
+        }
+    }
+
+    fn export_c(&self, py: Python, prefix: &str, threads: usize) -> PyResult<String> {
+        threads::run(py, threads, |_| io::export_c(&self.0, prefix).map_err(value_error))
+    }
+
+    fn export_json(&self, py: Python, threads: usize) -> PyResult<String> {
+        threads::run(py, threads, |_| Ok(io::export_json(&self.0)))
+    }
+}
+
+impl Model {
+    /// Reads the frame as this model's inputs, and runs `work` on them.
+    fn on<T: Send>(
+        &self,
+        py: Python,
+        frame: &Frame,
+        threads: usize,
+        work: impl FnOnce(&Table, &Watch) -> PyResult<T> + Send,
+    ) -> PyResult<T> {
+        frame.lend(py, |columns| threads::run(py, threads, |watch| work(&self.table(columns)?, watch)))
+    }
+
+    /// The inputs with the types that they had in training, and the target and the group if they are there.
+    fn table<'a>(&self, columns: &'a Columns) -> PyResult<Table<'a>> {
+        let mut wants = vec![Want::Skip; columns.names.len()];
+        if !columns.are_numbers() {
+            for (name, want) in [(Some(&self.0.target), Want::Numbers), (self.0.lags.group.as_ref(), Want::Labels)] {
+                let position = name.and_then(|name| find_name(columns.names.iter().map(String::as_str), name).ok());
+                position.into_iter().for_each(|position| wants[position] = want);
+            }
+            let positions =
+                find_names(columns.names, self.columns().iter().map(String::as_str)).map_err(value_error)?;
+            positions.into_iter().zip(&self.0.inputs).for_each(|(position, input)| wants[position] = want(input));
+        }
+        columns.table(&wants)
+    }
+}
+
+fn want(input: &Input) -> Want {
+    match &input.kind {
+        InputKind::Numeric(numeric) if numeric.time => Want::Times,
+        InputKind::Numeric(_) => Want::Numbers,
+        InputKind::Categorical(_) => Want::Labels,
+    }
+}

@@ -1,0 +1,30 @@
+"""Regression on sparse grids: fit a table, predict, explain.
+
+>>> from opticom import OpticomRegressor
+>>> model = OpticomRegressor().fit(X, y)
+>>> model.predict(X_new)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from opticom._native import VERSION as __version__
+
+if TYPE_CHECKING:
+    from opticom._estimator import OpticomRegressor, load
+    from opticom._explanation import Explanation
+
+__all__ = ["Explanation", "OpticomRegressor", "__version__", "load"]
+
+# Loaded at first use, so that the command starts without importing scikit-learn.
+_HOMES = {"Explanation": "_explanation", "OpticomRegressor": "_estimator", "load": "_estimator"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'opticom' has no attribute {name!r}")
+        return getattr(import_module(f"opticom.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

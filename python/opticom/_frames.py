@@ -1,0 +1,165 @@
+"""Arrays and data frames as the columns that the extension module reads. Doubles are never copied."""
+
+import sys
+from collections.abc import Collection, Sequence
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array, column_or_1d
+
+from opticom._native import Frame
+
+
+class ArrowStream(Protocol):
+    """A frame of Polars, PyArrow, DuckDB or any other library with Arrow's PyCapsule interface."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Data: TypeAlias = ArrayLike | ArrowStream
+Floats: TypeAlias = NDArray[np.float64]
+
+# Up to this size, one copy of a pandas frame takes less time than visiting its columns.
+_FEW_ROWS = 2000
+_NUMBER_KINDS = frozenset("biuf")
+
+
+class Source:
+    """A user's X, whose shape and names are known but whose columns are not yet converted."""
+
+    names: list[str] | None
+    """None if the columns have only positions."""
+    width: int
+
+    def __init__(self, X: Data) -> None:
+        self._data: Any = X
+        if _is_pandas(X, "DataFrame"):
+            columns = self._data.columns.tolist()
+            self.width = len(columns)
+            self.names = [str(name) for name in columns] if any(isinstance(name, str) for name in columns) else None
+        elif hasattr(X, "__arrow_c_stream__") and getattr(X, "ndim", 2) == len(getattr(X, "shape", "ij")) == 2:
+            self._data = Frame()
+            self._data.add_arrow(X.__arrow_c_stream__())
+            self.names = self._data.names
+            self.width = len(self._data.names)
+        else:
+            self._data = _matrix(X)
+            self.names, self.width = None, self._data.shape[1]
+
+    def frame(self, names: Sequence[str], labels: Collection[str], wanted: Collection[str] | None = None) -> Frame:
+        """The columns under the given names.
+
+        Those among `labels` keep their spelling, even where it is a number's. Those not `wanted` may be left out.
+        """
+        data = self._data
+        if isinstance(data, Frame):
+            data.rename(names)
+            return data
+        frame = Frame()
+        if isinstance(data, np.ndarray):
+            if data.dtype.kind in _NUMBER_KINDS:
+                frame.add_numbers(names, _doubles(data))
+            else:
+                for name, column in zip(names, data.T, strict=True):
+                    _add_array(frame, name, column, name in labels)
+        elif len(data) <= _FEW_ROWS and not labels and all(_is_plain(dtype) for dtype in data.dtypes.tolist()):
+            frame.add_numbers(names, _doubles(data.to_numpy(np.float64)))
+        else:
+            frame.add_numbers([], np.empty((len(data), 0)))
+            for name, (_, series) in zip(names, data.items(), strict=True):
+                if wanted is None or name in wanted:
+                    _add_series(frame, name, series, name in labels)
+        return frame
+
+
+def add_numbers(frame: Frame, name: str, values: ArrayLike) -> None:
+    """Add a target or weights."""
+    if _is_pandas(values, "Series") and (series := _any(values)).dtype.kind in _NUMBER_KINDS:
+        values = series.to_numpy(np.float64, na_value=np.nan)
+    column = column_or_1d(np.asarray(values), warn=True)
+    if column.dtype.kind not in "biufO":
+        raise ValueError(f"{name} must hold real numbers, not {column.dtype}")
+    frame.add_numbers([name], _doubles(column)[:, None])
+
+
+def add_labels(frame: Frame, name: str, values: ArrayLike) -> None:
+    """Add groups."""
+    if _is_pandas(values, "Series"):
+        _add_series(frame, name, values, as_labels=True)
+    else:
+        _add_array(frame, name, column_or_1d(np.asarray(values)), as_labels=True)
+
+
+def _any(value: object) -> Any:
+    return value
+
+
+def _is_pandas(value: object, kind: str) -> bool:
+    # Whoever holds a pandas object has imported pandas.
+    return isinstance(value, getattr(sys.modules.get("pandas"), kind, ()))
+
+
+def _is_plain(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in _NUMBER_KINDS
+
+
+def _matrix(X: Any) -> NDArray[Any]:
+    if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] > 0 and X.dtype.kind != "c":
+        return X
+    if np.ma.isMaskedArray(X):
+        X = X.astype(np.float64).filled(np.nan)
+    elif isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+        # NumPy would turn the numbers beside a string into strings.
+        X = np.array(X, dtype=object)
+    return np.asarray(check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=0, input_name="X"))
+
+
+def _doubles(values: NDArray[Any]) -> Floats:
+    doubles = np.asarray(values, dtype=np.float64)
+    return doubles if doubles.flags.aligned else doubles.copy()
+
+
+def _seconds(values: NDArray[Any]) -> Floats:
+    """Dates or durations, rounded as those from a file are: whole seconds, plus the fraction."""
+    whole = values.astype(f"{values.dtype.kind}8[s]")
+    fraction = (values - whole) / np.timedelta64(1, "s")
+    return _doubles(whole.astype(np.int64) + fraction)
+
+
+def _add_array(frame: Frame, name: str, column: NDArray[Any], as_labels: bool) -> None:
+    kind = column.dtype.kind
+    if kind in "mM":
+        frame.add_numbers([name], _seconds(column)[:, None], time=kind == "M")
+    elif kind == "f" or (kind in _NUMBER_KINDS and not as_labels):
+        frame.add_numbers([name], _doubles(column)[:, None])
+    elif kind == "c":
+        raise ValueError(f"Complex data not supported: column {name!r}")
+    elif kind != "O":
+        distinct, codes = np.unique(column, return_inverse=True)
+        frame.add_text(name, codes.astype(np.int64), distinct.astype(str).tolist(), as_labels)
+    elif as_labels or any(isinstance(cell, str) or hasattr(cell, "isoformat") for cell in column):
+        known: dict[object, int] = {None: -1}
+        codes = np.array([known.setdefault(cell, len(known) - 1) for cell in column], dtype=np.int64)
+        frame.add_text(name, codes, [str(cell) for cell in known][1:], as_labels)
+    else:
+        frame.add_numbers([name], _doubles(column)[:, None])
+
+
+def _add_series(frame: Frame, name: str, series: Any, as_labels: bool) -> None:
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        _add_array(frame, name, series.to_numpy(), as_labels)
+    elif dtype.kind in "mM":
+        _add_array(frame, name, series.to_numpy(f"{dtype.kind}8[{getattr(dtype, 'unit', 'us')}]"), as_labels)
+    elif not as_labels and (dtype.kind in _NUMBER_KINDS or _holds_numbers(series)):
+        frame.add_numbers([name], _doubles(series.to_numpy(np.float64, na_value=np.nan))[:, None])
+    else:
+        codes, distinct = series.factorize()
+        texts = [str(cell) for cell in distinct.tolist()]
+        frame.add_text(name, codes.astype(np.int64, copy=False), texts, as_labels or dtype.name == "category")
+
+
+def _holds_numbers(series: Any) -> bool:
+    numbers = ("boolean", "decimal", "floating", "integer", "mixed-integer-float")
+    return sys.modules["pandas"].api.types.infer_dtype(series, skipna=True) in numbers
