@@ -24,10 +24,10 @@ const JOINT: usize = 32;
 
 /// For each input, its share of what the model explains on `table`. The shares sum to 1, or are all 0.
 ///
-/// This is the quick estimate, from one pair of rows for every 32 in the table, and from 256 to 4,096 pairs.
+/// This is the quick estimate, from one pair of rows for every 64 in the table, and from 256 to 2,048 pairs.
 pub fn importances(model: &Model, table: &Table, seed: u64) -> Result<Vec<f64>, InputError> {
     let rows = Rows::of(model, table)?;
-    let orders = (rows.len() / (32 * WALKS)).clamp(2, 32);
+    let orders = (rows.len() / (64 * WALKS)).clamp(2, 16);
     Ok(shares(&Part::whole(model), Some(&rows).filter(|rows| !rows.is_empty()), 0..orders, seed))
 }
 

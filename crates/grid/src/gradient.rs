@@ -3,11 +3,9 @@
 //! A grid has kinks between its cells and simplices. There the derivative is that of one neighbour: the cell above,
 //! and the simplex that takes lines of equal share in their order. Outside \[0, 1\] and at NaN it is zero.
 
+use crate::interpolate::{Pair, PairOffsets, blend, blend_pairs};
 use crate::simd::vectorised;
-use crate::{BLOCK, Basis, Cells, Grid, GridSum, NodeValues, Points, Shape};
-
-/// Points whose cells are copied side by side. Few enough that 2^k corners of each stay in cache.
-const LANES: usize = 16;
+use crate::{BLOCK, Basis, Cells, Grid, GridSum, MAX_AXES, NodeValues, Points, Shape, ShapeAxis};
 
 /// Each point's value, then its derivative by the share of each line.
 type Jets = [[f64; BLOCK]];
@@ -19,8 +17,7 @@ impl Grid {
         assert_eq!(points.len(), values.len(), "one value a point");
         let shape = self.shape();
         let (mut cells, mut jets) = (Cells::default(), vec![[0.0; BLOCK]; shape.lines().len() + 1]);
-        let offsets = if self.basis() == Basis::Multilinear { shape.corner_offsets() } else { Vec::new() };
-        let mut corners = vec![[0.0; LANES]; offsets.len()];
+        let mut pairs = vec![[[0.0; 2]; BLOCK]; if self.basis() == Basis::Multilinear { jets.len() - 1 } else { 0 }];
         vectorised(
             #[inline(always)]
             || {
@@ -28,7 +25,7 @@ impl Grid {
                     cells.locate(shape, points.slice(block.clone()));
                     match (self.basis(), self.values()) {
                         (Basis::Multilinear, NodeValues::Dense(dense)) => {
-                            in_cells(dense, &offsets, &cells, &mut corners, &mut jets);
+                            in_cells(shape, dense, &cells, &mut pairs, &mut jets);
                         }
                         (_, NodeValues::Dense(dense)) => in_simplices(shape, &cells, &mut jets, |n| dense[n as usize]),
                         (_, NodeValues::Sparse(table)) => {
@@ -59,44 +56,111 @@ impl GridSum {
     }
 }
 
-/// The d-linear basis, in 2·2^k blends a point: halving the cell along a line leaves the differences along it, which
-/// the remaining lines then blend.
+/// The d-linear basis, in twice the blends of a value.
 #[inline(always)]
-fn in_cells(values: &[f64], offsets: &[u32], cells: &Cells<f64>, corners: &mut [[f64; LANES]], jets: &mut Jets) {
-    for (group, nodes) in cells.first_nodes().chunks(LANES).enumerate() {
-        let nodes: [u32; LANES] = std::array::from_fn(|i| nodes.get(i).copied().unwrap_or(0));
-        for (corner, &offset) in corners.iter_mut().zip(offsets) {
-            let values = &values[offset as usize..];
-            // The bound never bites, but it lets the loop run without a check.
-            let last = values.len().checked_sub(1).expect("every corner is a node");
-            *corner = nodes.map(|node| values[last.min(node as usize)]);
-        }
-        let shares = |line: usize| &cells.shares()[line].as_chunks::<LANES>().0[group];
-        let mut cell = &mut *corners;
-        for line in 0..cells.shares().len() {
-            let mut differences;
-            (cell, differences) = halve(cell, shares(line));
-            for faster in line + 1..cells.shares().len() {
-                differences = halve(differences, shares(faster)).0;
+fn in_cells(shape: &Shape, values: &[f64], cells: &Cells<f64>, pairs: &mut [[Pair; BLOCK]], jets: &mut Jets) {
+    match shape.lines().len() {
+        1 => in_unrolled::<0, 1>(shape, values, cells, pairs, jets),
+        2 => in_unrolled::<1, 2>(shape, values, cells, pairs, jets),
+        3 => in_unrolled::<2, 4>(shape, values, cells, pairs, jets),
+        4 => in_unrolled::<3, 8>(shape, values, cells, pairs, jets),
+        5 => in_unrolled::<4, 16>(shape, values, cells, pairs, jets),
+        lines => {
+            for (i, &node) in cells.first_nodes().iter().enumerate() {
+                let (mut shares, mut slopes) = ([0.0; MAX_AXES], [0.0; MAX_AXES]);
+                shares.iter_mut().zip(cells.shares()).for_each(|(share, line)| *share = line[i]);
+                jets[0][i] = in_cell(&values[node as usize..], shape.lines(), &shares, 1.0, &mut slopes[..lines]);
+                jets[1..].iter_mut().zip(slopes).for_each(|(jet, slope)| jet[i] = slope);
             }
-            jets[line + 1].as_chunks_mut().0[group] = differences[0];
         }
-        jets[0].as_chunks_mut().0[group] = cell[0];
     }
 }
 
-type Corners<'a> = &'a mut [[f64; LANES]];
+/// The value in the cell that starts at `values[0]`. Adds `weight` times its derivatives to `slopes`.
+fn in_cell(values: &[f64], lines: &[ShapeAxis], shares: &[f64], weight: f64, slopes: &mut [f64]) -> f64 {
+    let (Some((line, faster)), [slope, slopes @ ..]) = (lines.split_first(), slopes) else { return values[0] };
+    let mut side = |offset: usize, part: f64| match faster {
+        [] => values[offset],
+        _ => in_cell(&values[offset..], faster, &shares[1..], weight * part, slopes),
+    };
+    let (low, high) = (side(0, 1.0 - shares[0]), side(line.stride as usize, shares[0]));
+    *slope += weight * (high - low);
+    blend(low, high, shares[0])
+}
 
-/// Turns the corners into their blends along the slowest line, and their differences along it.
+/// For grids of `K + 1` lines. The last line's two corners travel as a pair, as in [`crate::interpolate`].
 #[inline(always)]
-fn halve<'a>(corners: Corners<'a>, shares: &[f64; LANES]) -> (Corners<'a>, Corners<'a>) {
-    let (lower, upper) = corners.split_at_mut(corners.len() / 2);
-    for (low, high) in lower.iter_mut().zip(upper.iter_mut()) {
-        let difference: [f64; LANES] = std::array::from_fn(|i| high[i] - low[i]);
-        *low = std::array::from_fn(|i| low[i] + shares[i] * difference[i]);
-        *high = difference;
+fn in_unrolled<const K: usize, const CORNERS: usize>(
+    shape: &Shape,
+    values: &[f64],
+    cells: &Cells<f64>,
+    pairs: &mut [[Pair; BLOCK]],
+    jets: &mut Jets,
+) {
+    let (lines, shares, pairs, jets) =
+        (&shape.lines()[..K], &cells.shares()[..=K], &mut pairs[..=K], &mut jets[..K + 2]);
+    let shares_of = |i: usize| std::array::from_fn::<_, K, _>(|line| shares[line][i]);
+    if values.len() == 2 * CORNERS {
+        // A grid of one cell needs no look-up, so the loop vectorises across the points.
+        let cell: [Pair; CORNERS] = std::array::from_fn(|corner| [values[2 * corner], values[2 * corner + 1]]);
+        for i in 0..BLOCK {
+            let jet = fold(&cell, shares_of(i));
+            jets[K + 1][i] = jet[0][1] - jet[0][0];
+            for part in 0..=K {
+                jets[part][i] = blend(jet[part][0], jet[part][1], shares[K][i]);
+            }
+        }
+        return;
     }
-    (lower, upper)
+    let offsets = PairOffsets::<CORNERS>::new(lines);
+    for (i, &node) in (0..BLOCK).zip(cells.first_nodes()) {
+        let jet = fold(&offsets.load(values, node), shares_of(i));
+        for part in 0..=K {
+            pairs[part][i] = jet[part];
+        }
+    }
+    for (jet, pairs) in jets.iter_mut().zip(&*pairs) {
+        for i in 0..BLOCK {
+            jet[i] = blend(pairs[i][0], pairs[i][1], shares[K][i]);
+        }
+    }
+    jets[K + 1].iter_mut().zip(&pairs[0]).for_each(|(slope, [low, high])| *slope = high - low);
+}
+
+/// The blend of a cell's pairs over K ≤ 4 lines, then its derivative along each of them.
+#[inline(always)]
+fn fold<const K: usize>(cell: &[Pair], shares: [f64; K]) -> [Pair; 5] {
+    // Each level joins two halves along one line. Nested calls unroll fully, which nested loops do not.
+    macro_rules! level {
+        ($faster:ident, $depth:literal) => {
+            std::convert::identity(
+                #[inline(always)]
+                |face: usize| {
+                    let (line, mut low, high): (_, [Pair; 5], [Pair; 5]) =
+                        (K.saturating_sub($depth), $faster(2 * face), $faster(2 * face + 1));
+                    low[line + 1] = [high[0][0] - low[0][0], high[0][1] - low[0][1]];
+                    for part in 0..5 {
+                        if part == 0 || (line + 1 < part && part <= K) {
+                            low[part] = blend_pairs(low[part], high[part], shares[line]);
+                        }
+                    }
+                    low
+                },
+            )
+        };
+    }
+    let corner = |corner: usize| [cell[corner]; 5];
+    let edge = level!(corner, 1);
+    let square = level!(edge, 2);
+    let cube = level!(square, 3);
+    let tesseract = level!(cube, 4);
+    match K {
+        0 => corner(0),
+        1 => edge(0),
+        2 => square(0),
+        3 => cube(0),
+        _ => tesseract(0),
+    }
 }
 
 /// The simplicial basis. A line's derivative is the difference across the simplex's one edge along it, so each line

@@ -5,16 +5,39 @@
 
 use crate::{BLOCK, Cells, Shape, ShapeAxis};
 
-type Pair = [f64; 2];
+pub(crate) type Pair = [f64; 2];
 
 #[inline(always)]
-fn blend(low: f64, high: f64, share: f64) -> f64 {
+pub(crate) fn blend(low: f64, high: f64, share: f64) -> f64 {
     low + share * (high - low)
 }
 
 #[inline(always)]
-fn blend_pairs(low: Pair, high: Pair, share: f64) -> Pair {
+pub(crate) fn blend_pairs(low: Pair, high: Pair, share: f64) -> Pair {
     [blend(low[0], high[0], share), blend(low[1], high[1], share)]
+}
+
+/// Where the `CORNERS = 2^K` pairs of a cell lie, given its K slower lines.
+pub(crate) struct PairOffsets<const CORNERS: usize>([usize; CORNERS]);
+
+impl<const CORNERS: usize> PairOffsets<CORNERS> {
+    #[inline(always)]
+    pub fn new(lines: &[ShapeAxis]) -> Self {
+        let step = |corner: usize, line: usize| (corner >> (lines.len() - 1 - line) & 1) * lines[line].stride as usize;
+        Self(std::array::from_fn(|corner| (0..lines.len()).map(|line| step(corner, line)).sum()))
+    }
+
+    /// The pairs of the cell that starts at `node`.
+    #[inline(always)]
+    pub fn load(&self, values: &[f64], node: u32) -> [Pair; CORNERS] {
+        let cell = &values[node as usize..node as usize + self.0[CORNERS - 1] + 2];
+        let mut pairs = [[0.0; 2]; CORNERS];
+        for (pair, &offset) in pairs.iter_mut().zip(&self.0) {
+            // SAFETY: the last offset is the largest, and `cell` holds two values from there on.
+            *pair = unsafe { cell.as_ptr().add(offset).cast::<Pair>().read() };
+        }
+        pairs
+    }
 }
 
 /// Blends the `CORNERS = 2^K` pairs of a cell over K lines, the fastest first.

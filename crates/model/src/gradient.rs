@@ -39,12 +39,10 @@ impl Model {
                     }
                 }
                 Feature::Direction { weights, warp } => {
-                    for row in 0..len {
-                        let along =
-                            weights.iter().fold(0.0, |sum, &(f, weight)| sum + weight * coordinates[f * len + row]);
-                        let slope = own[row] * warp.slope(along);
-                        weights.iter().for_each(|&(feature, weight)| earlier[feature * len + row] += weight * slope);
-                    }
+                    let mut along = vec![0.0; len];
+                    weights.iter().for_each(|&(member, weight)| add(&mut along, weight, &coordinates[member * len..]));
+                    along.iter_mut().zip(&*own).for_each(|(along, own)| *along = own * warp.slope(*along));
+                    weights.iter().for_each(|&(member, weight)| add(&mut earlier[member * len..], weight, &along));
                 }
                 Feature::Label { .. } => {}
             }
@@ -82,4 +80,8 @@ impl Model {
             (0..width).for_each(|input| gradients[input * len + row] = 0.0);
         }
     }
+}
+
+fn add(sums: &mut [f64], factor: f64, values: &[f64]) {
+    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
 }

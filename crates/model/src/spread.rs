@@ -17,6 +17,8 @@ pub struct Spread {
     pub quantiles: Warp,
     /// The lowest and the highest possible target, or ∓∞.
     pub range: [f64; 2],
+    /// Whether targets are whole numbers. Rounding an interval inwards then loses none.
+    pub whole: bool,
 }
 
 /// Why there is no interval.
@@ -52,6 +54,11 @@ impl Spread {
         Ok([1.0 - coverage, 1.0 + coverage].map(|twice| self.quantiles.apply(twice / 2.0)))
     }
 
+    /// The nearest value to `end` that a target can take.
+    fn possible(&self, end: f64, inwards: fn(f64) -> f64) -> f64 {
+        (if self.whole { inwards(end) + 0.0 } else { end }).clamp(self.range[0], self.range[1])
+    }
+
     pub(crate) fn is_valid(&self, inputs: &[Input]) -> bool {
         let kind = InputKind::Numeric(NumericInput { time: false, min: 0.0, max: 0.0, quantiles: Vec::new() });
         let inputs = [inputs, &[Input { name: String::new(), kind, missing_share: 0.0 }]].concat();
@@ -75,8 +82,10 @@ impl Model {
             self.predict_block(block, &mut predictions);
             let coordinates = Feature::coordinates(&spread.features, &[block, &predictions].concat(), len);
             let [down, up] = spread.scales.each_ref().map(|scale| scale.values(Points::new(&coordinates, len)));
-            let lower = predictions.iter().zip(down).map(|(p, s)| (p + below * s.exp()).max(spread.range[0]).min(*p));
-            let upper = predictions.iter().zip(up).map(|(p, s)| (p + above * s.exp()).min(spread.range[1]).max(*p));
+            let lower =
+                predictions.iter().zip(down).map(|(p, s)| spread.possible(p + below * s.exp(), f64::ceil).min(*p));
+            let upper =
+                predictions.iter().zip(up).map(|(p, s)| spread.possible(p + above * s.exp(), f64::floor).max(*p));
             lower.chain(upper).collect()
         }))
     }

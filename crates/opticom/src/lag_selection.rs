@@ -14,7 +14,7 @@ const NEGLIGIBLE: f64 = 1e-4;
 /// Fewer inputs are preferred unless their error is this many times the lowest.
 const TOLERATED: f64 = 1.02;
 /// Quick fits are noisy, so the search goes on until the error is this many times the lowest.
-const HOPELESS: f64 = 1.3;
+const HOPELESS: f64 = 10.0;
 
 /// The adaptive method on the inputs that help. The others stay in the model, unused.
 pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<ModelParts, Error> {
@@ -32,7 +32,7 @@ pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> R
         lowest = lowest.min(error);
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let useful = ranked.iter().filter(|&&(share, _)| share >= NEGLIGIBLE).count();
-        kept = ranked.iter().take(useful.min(ranked.len() - ranked.len().div_ceil(4))).map(|input| input.1).collect();
+        kept = ranked.iter().take(useful.min(ranked.len() - (ranked.len() / 4).max(1))).map(|input| input.1).collect();
         kept.sort_unstable();
         if kept.is_empty() || error > HOPELESS * lowest || monitor.should_stop() {
             break;

@@ -1,6 +1,7 @@
 //! The command as a user runs it.
 
 mod commands;
+mod explaining;
 mod safety;
 
 use std::io::Write;

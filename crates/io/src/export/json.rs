@@ -32,9 +32,9 @@ fn lag(lag: &Lag) -> Value {
     json!({"input": lag.name(), "column": lag.column, "steps": lag.steps})
 }
 
-fn intervals(Spread { features, scales: [below, above], quantiles, range }: &Spread) -> Value {
+fn intervals(Spread { features, scales: [below, above], quantiles, range, whole }: &Spread) -> Value {
     json!({
-        "levels": quantiles.knots(), "quantiles": quantiles.values(), "range": range,
+        "levels": quantiles.knots(), "quantiles": quantiles.values(), "range": range, "whole": whole,
         "features": features.iter().map(feature).collect::<Value>(), "below": grids(below), "above": grids(above),
     })
 }

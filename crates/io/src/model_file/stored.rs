@@ -310,15 +310,17 @@ struct StoredSpread {
     scales: [Vec<StoredGrid>; 2],
     quantiles: StoredWarp,
     range: [f64; 2],
+    whole: bool,
 }
 
 impl From<&Spread> for StoredSpread {
-    fn from(Spread { features, scales, quantiles, range }: &Spread) -> Self {
+    fn from(Spread { features, scales, quantiles, range, whole }: &Spread) -> Self {
         Self {
             features: features.iter().map(StoredFeature::from).collect(),
             scales: scales.each_ref().map(|scale| scale.terms.iter().map(StoredGrid::from).collect()),
             quantiles: quantiles.into(),
             range: *range,
+            whole: *whole,
         }
     }
 }
@@ -331,6 +333,7 @@ impl StoredSpread {
             scales: [GridSum { terms: below? }, GridSum { terms: above? }],
             quantiles: Warp::new(self.quantiles.knots.widen(), self.quantiles.values.widen())?,
             range: self.range,
+            whole: self.whole,
         })
     }
 }

@@ -31,6 +31,7 @@ pub fn sample() -> Model {
         scales: [scale, GridSum::default()],
         quantiles: Warp::linear(0.0, 1.0).unwrap(),
         range: [0.0, 50.0],
+        whole: true,
     };
     let parts = ModelParts {
         target: "price".into(),

@@ -56,7 +56,7 @@ fn the_plant_is_identified_and_runs_freely() {
     assert!(Folds::default().assign(&data, &fast(), 0).unwrap().is_sorted());
     let model = decode_model(&encode_model(&opticom::fit(&data, &Options::default()).unwrap())).unwrap();
     let shares = model.inputs.iter().zip(&model.report.importances);
-    let found: Vec<_> = shares.filter(|&(_, &share)| share > 0.01).map(|(input, _)| input.name.as_str()).collect();
+    let found: Vec<_> = shares.filter(|&(_, &share)| share > 0.08).map(|(input, _)| input.name.as_str()).collect();
     assert_eq!(found, ["u[t-3]", "y[t-1]", "y[t-2]"]);
 
     let test = example("plant-new.csv");

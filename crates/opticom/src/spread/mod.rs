@@ -4,23 +4,16 @@
 //! among them, with separate values below and above the prediction. The quantiles of the scaled residuals then come
 //! from audit rows that the scales never saw. This is split conformal prediction with a normalised, signed score.
 
-use opticom_grid::{Axis, Basis, Cells, Grid, GridSum, Points, Shape, Term};
+mod scales;
+
+use opticom_grid::{Axis, Basis, Grid, GridSum, Shape, Term};
 use opticom_model::{Feature, Input, InputKind, Rows, Spread, Warp};
 
+use self::scales::{FEWEST_ROWS, MAX_NODES, Residuals};
 use crate::{Dataset, Effort, Error};
-
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
 
 /// The cells of the finest line.
 const CELLS: usize = 8;
-/// Larger grids would show in the model file.
-const MAX_NODES: usize = 1024;
-/// A scaled residual counts for at most this, so that one wild target cannot widen its neighbours' intervals.
-const CLIP: f64 = 6.0;
-/// Fewer rows cannot tell one size of error from another.
-const FEWEST_ROWS: usize = 60;
 
 /// For each row, a prediction by a model that did not learn from it, and whether the row also took part in no choice.
 /// A row whose prediction is NaN is left out.
@@ -41,6 +34,8 @@ pub(crate) fn fit(
     if audit.is_empty() {
         return Ok(None);
     }
+    // Where the audit rows are too many to leave out, each third is calibrated by scales from all other rows.
+    let parts = if 3 * audit.len() > others.len() { 3 } else { 1 };
     let most = if effort == Effort::Fast { 1 << 13 } else { 1 << 15 };
     let (audit, others) = (thinned(&audit, most), thinned(&others, most.min(4096.max((1 << 20) / (inputs.len() + 1)))));
     let predictions = audit.iter().chain(&others).map(|&row| held_out.predictions[row]).collect();
@@ -48,8 +43,6 @@ pub(crate) fn fit(
     let rows = Rows::new(inputs, &data.inputs)?;
     let source = Source { data, rows, inputs: inputs.len(), predictions: held_out.predictions, features };
 
-    // Where the audit rows are too many to leave out, each third is calibrated by scales from all other rows.
-    let parts = if 3 * audit.len() > others.len() { 3 } else { 1 };
     let (mut scales, mut scores) = ([GridSum::default(), GridSum::default()], Vec::new());
     for part in 0..parts {
         let of_part =
@@ -63,7 +56,8 @@ pub(crate) fn fit(
         }
     }
     let (features, scales) = pruned(source.features, scales);
-    Ok(Some(Spread { features, scales, quantiles: quantiles(scores)?, range: range(&data.target) }))
+    let whole = data.rows() >= FEWEST_ROWS && data.target.iter().all(|y| y.fract() == 0.0);
+    Ok(Some(Spread { features, scales, quantiles: quantiles(scores)?, range: range(&data.target), whole }))
 }
 
 /// At most `most` rows, at the uneven steps of the golden ratio, which no periodic data follows.
@@ -127,152 +121,6 @@ impl Source<'_> {
         }
         let weights = rows.iter().map(|&row| self.data.weights().map_or(1.0, |weights| weights[row])).collect();
         Residuals { coordinates, sizes: rows.iter().map(|&row| residual(row).abs()).collect(), weights, below }
-    }
-}
-
-/// Rows with their residuals' sizes. The first `below` have targets below their predictions.
-struct Residuals {
-    coordinates: Vec<f64>,
-    sizes: Vec<f64>,
-    weights: Vec<f64>,
-    below: usize,
-}
-
-impl Residuals {
-    fn sides(&self) -> [std::ops::Range<usize>; 2] {
-        [0..self.below, self.below..self.sizes.len()]
-    }
-
-    fn divide_by(&mut self, scales: &[GridSum; 2]) {
-        let points = Points::new(&self.coordinates, self.sizes.len());
-        for (side, scale) in self.sides().into_iter().zip(scales) {
-            let logarithms = scale.values(points.slice(side.clone()));
-            self.sizes[side].iter_mut().zip(logarithms).for_each(|(size, logarithm)| *size *= (-logarithm).exp());
-        }
-    }
-
-    /// Each residual with its sign, and its weight.
-    fn signed(self) -> impl Iterator<Item = (f64, f64)> {
-        let signed = self.sizes.into_iter().enumerate().map(move |(i, size)| if i < self.below { -size } else { size });
-        signed.zip(self.weights)
-    }
-
-    /// Backfitting: single features in the order of their evidence, then pairs of the best, then the singles again.
-    fn fit_scales(mut self, axes: &[Axis]) -> [GridSum; 2] {
-        let (rows, mut scales) = (self.sizes.len(), [GridSum::default(), GridSum::default()]);
-        if rows < FEWEST_ROWS || !self.normalise() {
-            return scales;
-        }
-        let shape = |features: &[usize]| {
-            let top = ((rows as f64 / knob("sper", 30.0)).log2() / features.len() as f64).max(1.0) as u8;
-            let capped = |&feature: &usize| match axes[feature] {
-                Axis::Line { level, missing } => (feature, Axis::Line { level: level.min(top), missing }),
-                labels => (feature, labels),
-            };
-            let mut chosen: Vec<_> = features.iter().map(capped).collect();
-            chosen.sort_by_key(|(_, axis)| axis.level());
-            Shape::new(chosen).ok().filter(|shape| shape.nodes() <= MAX_NODES)
-        };
-        let evidence = |feature| Some((self.tally(shape(&[feature])?).evidence(axes.len()), feature));
-        let mut ranked: Vec<_> = (0..axes.len()).filter_map(evidence).filter(|&(evidence, _)| evidence > 1.0).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let best: Vec<usize> = ranked.iter().take(12).map(|&(_, feature)| feature).collect();
-        let singles = best.iter().filter_map(|&feature| shape(&[feature]));
-        let pairs = (0..best.len().min(knob("spairs", 6.0) as usize)).flat_map(|i| (0..i).map(move |j| [i, j]));
-        let pairs = pairs.filter_map(|pair| shape(&pair.map(|i| best[i])));
-        for shape in singles.clone().chain(singles).chain(pairs) {
-            let tally = self.tally(shape);
-            if tally.evidence(axes.len()) > 1.0 {
-                let step = tally.step();
-                self.divide_by(&step);
-                scales.iter_mut().zip(step).for_each(|(scale, step)| scale.terms.extend(step.terms));
-            }
-        }
-        scales
-    }
-
-    /// Brings the weights and each side's sizes to a mean near 1. False if most of a side's residuals are zero.
-    fn normalise(&mut self) -> bool {
-        let mean: f64 = self.weights.iter().map(|weight| weight / self.weights.len() as f64).sum();
-        self.weights.iter_mut().for_each(|weight| *weight /= mean);
-        self.sides().into_iter().all(|side| {
-            let (sizes, rank) = (&mut self.sizes[side.clone()], side.len() * 7 / 10);
-            let typical =
-                if sizes.is_empty() { 0.0 } else { *sizes.to_vec().select_nth_unstable_by(rank, f64::total_cmp).1 };
-            sizes.iter_mut().for_each(|size| *size /= typical);
-            typical > 0.0
-        })
-    }
-
-    fn tally(&self, shape: Shape) -> Tally {
-        let (points, offsets) = (Points::new(&self.coordinates, self.sizes.len()), shape.corner_offsets());
-        let (mut cells, mut squares) = (Cells::default(), 0.0);
-        let sums = self.sides().map(|side| {
-            let mut sums = vec![[0.0; 2]; shape.nodes()];
-            let (points, sizes, weights) = (points.slice(side.clone()), &self.sizes[side.clone()], &self.weights[side]);
-            for block in points.blocks() {
-                cells.locate(&shape, points.slice(block.clone()));
-                let (nodes, corners) = cells.corner_weights();
-                for (i, (size, weight)) in sizes[block.clone()].iter().zip(&weights[block]).enumerate() {
-                    let size = size.min(CLIP);
-                    squares += (weight * (size - 1.0)).powi(2);
-                    for (offset, basis) in offsets.iter().zip(corners) {
-                        let (sum, share) = (&mut sums[(nodes[i] + offset) as usize], weight * basis[i]);
-                        *sum = [sum[0] + share * size, sum[1] + share];
-                    }
-                }
-            }
-            sums
-        });
-        Tally { shape, sums, variance: squares / self.sizes.len() as f64 }
-    }
-}
-
-/// For each side and node: the sum of the sizes around the node, and the sum of their weights.
-struct Tally {
-    shape: Shape,
-    sums: [Vec<[f64; 2]>; 2],
-    /// Of one size.
-    variance: f64,
-}
-
-impl Tally {
-    fn mean(sums: &[[f64; 2]]) -> f64 {
-        sums.iter().map(|sum| sum[0]).sum::<f64>() / sums.iter().map(|sum| sum[1]).sum::<f64>()
-    }
-
-    /// χ² for equal sizes at all nodes, over what chance would give the best of that many `features`.
-    fn evidence(&self, features: usize) -> f64 {
-        let (mut chi_square, mut nodes) = (0.0, 0.0_f64);
-        for sums in &self.sums {
-            let mean = Self::mean(sums);
-            for [size, weight] in sums.iter().filter(|sum| sum[1] > 0.0) {
-                (chi_square, nodes) =
-                    (chi_square + (size - mean * weight).powi(2) / (weight * self.variance), nodes + 1.0);
-            }
-        }
-        // Neighbouring nodes share rows, which takes a third off the variance along each line.
-        let (overlap, luck) =
-            ((2.0_f64 / 3.0).powi(self.shape.lines().len() as i32), (knob("sluck", 2.0) * features as f64).ln());
-        chi_square / (overlap * (nodes + 2.0 * (nodes * luck).sqrt() + 2.0 * luck))
-    }
-
-    /// The logarithm of each node's mean size. A node with few rows leans on its other side, and that on 1.
-    fn step(self) -> [GridSum; 2] {
-        let means = self.sums.each_ref().map(|sums| Self::mean(sums));
-        [0, 1].map(|side| {
-            let node = |node: usize| {
-                let [below, above] =
-                    [0, 1].map(|side| [self.sums[side][node][0] / means[side], self.sums[side][node][1]]);
-                let (k1, k2) = (knob("sk1", 10.0), knob("sk2", 30.0));
-                let both = (below[0] + above[0] + k1) / (below[1] + above[1] + k1);
-                let [size, weight] = [below, above][side];
-                f64::from((knob("sstep", 0.8) * ((size + k2 * both) / (weight + k2)).ln()) as f32)
-            };
-            let values = (0..self.shape.nodes()).map(node).collect();
-            let grid = Grid::dense(self.shape.clone(), Basis::Multilinear, values).expect("there is one value a node");
-            GridSum { terms: vec![Term { coefficient: 1.0, grid }] }
-        })
     }
 }
 
