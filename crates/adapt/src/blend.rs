@@ -6,13 +6,11 @@
 use opticom_grid::simd::{dot, vectorised};
 use rayon::prelude::*;
 
-use crate::knob;
-
+const RIDGE: f64 = 0.005;
 const SWEEPS: usize = 200;
 
 /// Minimises `‖r − Σ cᵢvᵢ‖² + RIDGE · Σ cᵢ²‖vᵢ‖²` over `c ≥ 0`, by coordinate descent.
 pub(crate) fn best(columns: &[&[f32]], residual: &[f32]) -> Vec<f64> {
-    let ridge = knob("ridge", 0.05);
     let product = |a: &[f32], b: &[f32]| {
         f64::from(vectorised(
             #[inline(always)]
@@ -27,7 +25,7 @@ pub(crate) fn best(columns: &[&[f32]], residual: &[f32]) -> Vec<f64> {
     for _ in 0..SWEEPS {
         let mut largest = 0.0_f64;
         for i in (0..columns.len()).filter(|&i| lower[i][i] > 1e-30) {
-            let change = (pull[i] / lower[i][i] - ridge * coefficients[i]) / (1.0 + ridge);
+            let change = (pull[i] / lower[i][i] - RIDGE * coefficients[i]) / (1.0 + RIDGE);
             let change = change.max(-coefficients[i]);
             coefficients[i] += change;
             pull.iter_mut().enumerate().for_each(|(j, pull)| *pull -= change * lower[i.max(j)][i.min(j)]);

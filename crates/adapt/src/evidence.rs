@@ -2,8 +2,6 @@
 
 use opticom_grid::simd::{dot, vectorised};
 
-use crate::folds::Folds;
-
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Evidence {
     /// The best multiple of the trial, `v·r / v·v`. It is near 1 when the trial's λ is right.
@@ -15,7 +13,8 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    pub fn of(values: &[f32], residual: &[f32], folds: &Folds) -> Self {
+    /// `groups` gives each row's group, and the number of groups.
+    pub fn of(values: &[f32], residual: &[f32], groups: Option<(&[u32], usize)>) -> Self {
         vectorised(
             #[inline(always)]
             || {
@@ -26,7 +25,7 @@ impl Evidence {
                 let (slope, per_size) = (agreement / size, size.recip());
                 // The jackknife: leaving out a unit changes the slope by `(v·r − slope v·v) / (size − v·v)`.
                 let change = |vr: f32, vv: f32| (vr - slope * vv) * per_size / (1.001 - vv * per_size);
-                let variance = match folds.groups {
+                let variance = match groups {
                     None => sum_of_squares(values, residual, |v, r| change(v * r, v * v)),
                     Some((groups, count)) => {
                         let (mut vr, mut vv) = (vec![0.0; count], vec![0.0; count]);

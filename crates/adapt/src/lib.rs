@@ -1,25 +1,44 @@
 //! Dimension-adaptive search for a sum of grids, steered by cross-validation.
+//!
+//! The method is opticom, iterated on the residual. Each round solves the regression problem on a few dozen small
+//! grids, combines the best by their held-out values, and queues their neighbours.
+//!
+//! ```
+//! use opticom_adapt::{Coordinate, Effort, Plan, Problem, fit};
+//! use opticom_assemble::Unwatched;
+//! use opticom_grid::Points;
+//!
+//! // 1,000 points in three dimensions, coordinate by coordinate. The third does not matter.
+//! let spread = |step: f64| (0..1000).map(move |i| (f64::from(i) * step).fract() as f32);
+//! let x: Vec<f32> = spread(0.8191725).chain(spread(0.6710436)).chain(spread(0.5497004)).collect();
+//! let target: Vec<f64> = (0..1000).map(|i| f64::from(3.0 * x[i]).sin() * f64::from(x[1000 + i])).collect();
+//! let coordinates = [0, 1, 2].map(Coordinate::line);
+//! let points = Points::new(&x, 1000);
+//! let problem = Problem { coordinates: &coordinates, points, target: &target, weights: None, groups: None };
+//!
+//! let model = fit(&problem, &Plan::new(Effort::Fast, 1000, 0), &Unwatched);
+//! let value = model.offset + model.grids.value_at(|t| [0.3, 0.6, 0.5][t]);
+//! assert!((value - 0.9_f64.sin() * 0.6).abs() < 0.01);
+//! ```
 
 mod blend;
-mod candidate;
 mod evidence;
+mod fit;
 mod folds;
 mod merge;
 mod narrow;
 mod plan;
 mod polynomial;
 mod problem;
-mod queue;
-mod rough;
+mod prune;
 mod screen;
 mod search;
-mod smooth;
 mod state;
 mod wide;
 
+pub use fit::{Fit, fit};
 pub use plan::{Effort, Plan};
 pub use problem::{Coordinate, Problem, Role};
-pub use search::{Fit, fit};
 
 /// Temporary.
 pub fn knob(name: &str, default: f64) -> f64 {
@@ -27,5 +46,5 @@ pub fn knob(name: &str, default: f64) -> f64 {
         let text = std::env::var("K").unwrap_or_default();
         text.split(',').filter_map(|pair| pair.split_once('=')).map(|(k, v)| (k.into(), v.parse().unwrap())).collect()
     });
-    KNOBS.iter().find(|(key, _)| key == name).map_or(default, |pair| pair.1)
+    KNOBS.iter().rev().find(|(key, _)| key == name).map_or(default, |pair| pair.1)
 }

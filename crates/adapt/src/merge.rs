@@ -1,104 +1,109 @@
-//! Turns the pieces of a search into few grids, within a budget of nodes.
+//! Sums a search's many multilinear grids into few, exactly, so that prediction is fast.
 
 use std::collections::BTreeMap;
 
-use opticom_grid::{Axis, Basis, Grid, GridSum, Points, Shape, Term};
+use opticom_assemble::MAX_LINES;
+use opticom_grid::{Axis, Basis, Grid, Points, Shape};
 use rayon::prelude::*;
 
 use crate::knob;
-use crate::state::Piece;
 
-/// Sums the pieces. Values are rounded to `f32`, which halves a model file, and `scale` becomes every coefficient.
-pub(crate) fn merge(pieces: Vec<(f64, Piece)>, scale: f64, max_nodes: usize) -> GridSum {
-    let (mut dense, mut sparse) = (BTreeMap::<Shape, Vec<f64>>::new(), Vec::new());
-    for (coefficient, piece) in pieces {
-        match piece {
-            Piece::Dense(shape, values) => {
-                let sum = dense.entry(shape).or_insert_with(|| vec![0.0; values.len()]);
-                sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += coefficient * value);
+/// Adds `coefficient` times a grid to those of the same shape.
+pub(crate) fn add(grids: &mut BTreeMap<Shape, Vec<f64>>, shape: Shape, values: Vec<f64>, coefficient: f64) {
+    let sum = grids.entry(shape).or_insert_with(|| vec![0.0; values.len()]);
+    sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += coefficient * value);
+}
+
+/// The time that a grid adds to a row's prediction, in about processor cycles.
+fn prediction_cost(shape: &Shape) -> f64 {
+    let corners = 1 << shape.lines().len();
+    let look_up = if shape.nodes() == corners { 0.3 + corners as f64 / 16.0 } else { 1.5 + 0.55 * corners as f64 };
+    look_up + 0.6 * shape.axes().len() as f64 + shape.nodes() as f64 * knob("nodecost", 1e-3)
+}
+
+/// The coarsest shape that holds every function on `a` and on `b`, if they share a coordinate and it is narrow.
+///
+/// A grid that reads a coordinate twice is quadratic in it, and fits in no other.
+pub(crate) fn join(a: &Shape, b: &Shape) -> Option<Shape> {
+    let reads = |shape: &Shape, t: usize| shape.axes().iter().filter(|entry| entry.coordinate == t).count();
+    let shared = b.axes().is_empty() || b.axes().iter().any(|entry| reads(a, entry.coordinate) > 0);
+    if !shared || [a, b].iter().any(|shape| shape.axes().iter().any(|entry| reads(shape, entry.coordinate) > 1)) {
+        return (a == b).then(|| a.clone());
+    }
+    let mut axes: Vec<(usize, Axis)> =
+        a.axes().iter().chain(b.axes()).map(|entry| (entry.coordinate, entry.axis)).collect();
+    axes.sort_unstable_by(|x, y| y.cmp(x));
+    axes.dedup_by_key(|axis| axis.0);
+    axes.sort_unstable_by_key(|&(coordinate, axis)| (axis, coordinate));
+    Shape::new(axes).ok().filter(|shape| shape.lines().len() <= MAX_LINES && shape.axes().len() <= MAX_LINES + 1)
+}
+
+/// Adds each grid to the one that it makes least dearer, where that is cheaper than a grid of its own and leaves at
+/// most `max_nodes` in all. Values are rounded to `f32`, which halves a model file.
+pub(crate) fn merge(grids: BTreeMap<Shape, Vec<f64>>, max_nodes: usize) -> Vec<Grid> {
+    let mut spare = max_nodes.saturating_sub(grids.keys().map(Shape::nodes).sum());
+    let mut grids = Vec::from_iter(grids);
+    grids.sort_by(|a, b| prediction_cost(&b.0).total_cmp(&prediction_cost(&a.0)));
+    let mut hosts: Vec<(Shape, Vec<(Shape, Vec<f64>)>)> = Vec::new();
+    for (shape, values) in grids {
+        let offer = |(position, (host, _)): (usize, &(Shape, _))| {
+            let joint = join(host, &shape).filter(|joint| joint.nodes() - host.nodes() <= spare + shape.nodes())?;
+            Some((prediction_cost(&joint) - prediction_cost(host), position, joint))
+        };
+        match hosts.iter().enumerate().filter_map(offer).min_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((extra, position, joint)) if extra < knob("joinbias", 1.0) * prediction_cost(&shape) => {
+                let (host, guests) = &mut hosts[position];
+                spare = spare + shape.nodes() + host.nodes() - joint.nodes();
+                *host = joint;
+                guests.push((shape, values));
             }
-            Piece::Sparse(shape, entries) => sparse.push((coefficient as f32, shape, entries)),
+            _ => hosts.push((shape.clone(), vec![(shape, values)])),
         }
     }
-    let mut grids = merge_nested(dense);
-    let left = max_nodes.saturating_sub(grids.iter().map(Grid::stored_nodes).sum());
-    grids.extend(prune(sparse, left));
-    GridSum { terms: grids.into_iter().map(|grid| Term { coefficient: scale, grid }).collect() }
+    hosts.into_par_iter().map(|(host, guests)| sum_on(host, guests)).collect()
 }
 
-/// Whether every function on `inner` is also one on `outer`.
-fn contains(outer: &Shape, inner: &Shape) -> bool {
-    inner.axes().iter().all(|a| {
-        let uses = |shape: &Shape| shape.axes().iter().filter(|b| b.coordinate == a.coordinate).count();
-        let covered = outer.axes().iter().any(|b| {
-            b.coordinate == a.coordinate
-                && match (a.axis, b.axis) {
-                    (Axis::Line { level, missing }, Axis::Line { level: finer, missing: has }) => {
-                        level <= finer && (has || !missing)
-                    }
-                    _ => true,
-                }
-        });
-        covered && uses(inner) == 1
-    })
+fn sum_on(host: Shape, guests: Vec<(Shape, Vec<f64>)>) -> Grid {
+    let (points, mut sum) = (node_points(&host), vec![0.0; host.nodes()]);
+    for (shape, values) in guests {
+        if shape == host {
+            sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+            continue;
+        }
+        let mut guest = Grid::dense(shape, Basis::Multilinear, values).expect("there is one value a node");
+        guest.renumber(|t| host.axes().iter().position(|entry| entry.coordinate == t).expect("the host reads it"));
+        guest.add_values(Points::new(&points, host.nodes()), 1.0, &mut sum);
+    }
+    average_into_unseen_labels(&host, &mut sum);
+    sum.iter_mut().for_each(|value| *value = f64::from(*value as f32));
+    Grid::dense(host, Basis::Multilinear, sum).expect("there is one value a node")
 }
 
-/// The coordinates of a shape's nodes, for a grid that reads `coordinates`.
-fn node_points(shape: &Shape, coordinates: usize) -> Vec<f64> {
-    let mut points = vec![0.0; coordinates * shape.nodes()];
-    for (position, entry) in shape.axes().iter().enumerate() {
-        for (node, x) in points[position * shape.nodes()..][..shape.nodes()].iter_mut().enumerate() {
-            let index = node / entry.stride as usize % entry.axis.nodes();
-            *x = match entry.axis.level() {
-                None => index as f64,
-                Some(level) if index > 1 << level => f64::NAN,
-                Some(level) => index as f64 / f64::from(1 << level),
-            };
+/// The position of every node along each axis in turn.
+fn node_points(shape: &Shape) -> Vec<f64> {
+    let along = |axis: Axis, index: usize| match axis.level() {
+        None => index as f64,
+        Some(level) if index > 1 << level => f64::NAN,
+        Some(level) => index as f64 / f64::from(1 << level),
+    };
+    let mut points = Vec::with_capacity(shape.axes().len() * shape.nodes());
+    for entry in shape.axes() {
+        for index in (0..entry.axis.nodes()).cycle().take(shape.nodes() / entry.stride as usize) {
+            points.extend(std::iter::repeat_n(along(entry.axis, index), entry.stride as usize));
         }
     }
     points
 }
 
-/// Adds each multilinear grid into one that contains it, if there is one. This is exact.
-fn merge_nested(dense: BTreeMap<Shape, Vec<f64>>) -> Vec<Grid> {
-    let mut dense = Vec::from_iter(dense);
-    dense.sort_by_key(|(shape, _)| std::cmp::Reverse(shape.nodes()));
-    let mut hosts: Vec<(Shape, Vec<(Shape, Vec<f64>)>)> = Vec::new();
-    for (shape, values) in dense {
-        match hosts.iter_mut().rev().find(|(host, _)| *host == shape || contains(host, &shape)) {
-            Some((_, guests)) => guests.push((shape, values)),
-            None => hosts.push((shape.clone(), vec![(shape, values)])),
+/// No row trains the node for unseen labels. Left at zero, it would lose whatever the known labels have in common.
+fn average_into_unseen_labels(shape: &Shape, values: &mut [f64]) {
+    for entry in shape.labels() {
+        let (stride, labels) = (entry.stride as usize, entry.axis.nodes() - 1);
+        for slab in values.chunks_mut(stride * (labels + 1)) {
+            let (known, unseen) = slab.split_at_mut(stride * labels);
+            for (offset, unseen) in unseen.iter_mut().enumerate() {
+                *unseen = known[offset..].iter().step_by(stride).sum::<f64>() / labels as f64;
+            }
         }
     }
-    let sum = |(host, mut guests): (Shape, Vec<(Shape, Vec<f64>)>)| {
-        let points = node_points(&host, host.axes().len());
-        let (_, mut sum) = guests.remove(0);
-        for (shape, values) in guests {
-            let position =
-                |coordinate| host.axes().iter().position(|entry| entry.coordinate == coordinate).expect("contained");
-            let local = Shape::new(shape.axes().iter().map(|entry| (position(entry.coordinate), entry.axis)));
-            let guest = local.and_then(|local| Grid::dense(local, Basis::Multilinear, values)).expect("same axes");
-            guest.add_values(Points::new(&points, host.nodes()), 1.0, &mut sum);
-        }
-        sum.iter_mut().for_each(|value| *value = f64::from(*value as f32));
-        Grid::dense(host, Basis::Multilinear, sum).expect("one value a node")
-    };
-    hosts.into_par_iter().map(sum).collect()
-}
-
-/// Keeps the nodes that add most to the fitted values, at most `max_nodes` of them.
-fn prune(sparse: Vec<(f32, Shape, Vec<(u32, f32, f32)>)>, max_nodes: usize) -> Vec<Grid> {
-    let worth = |coefficient: f32, &(_, value, mass): &(u32, f32, f32)| {
-        (coefficient * value).powi(2) * mass.powf(knob("wmass", 0.5) as f32)
-    };
-    let mut worths: Vec<f32> =
-        sparse.iter().flat_map(|(c, _, entries)| entries.iter().map(|entry| worth(*c, entry))).collect();
-    let dropped = worths.len().saturating_sub(max_nodes).max((worths.len() as f64 * knob("drop", 0.0)) as usize);
-    let cut = if dropped == 0 { 0.0 } else { *worths.select_nth_unstable_by(dropped - 1, f32::total_cmp).1 };
-    let grid = |(coefficient, shape, entries): (f32, Shape, Vec<_>)| {
-        let kept = entries.iter().filter(|entry| worth(coefficient, entry) > cut);
-        let kept: Vec<(u32, f32)> = kept.map(|&(node, value, _)| (node, coefficient * value)).collect();
-        (!kept.is_empty()).then(|| Grid::sparse(shape, &kept).expect("touched nodes are distinct"))
-    };
-    sparse.into_par_iter().filter_map(grid).collect()
 }

@@ -9,10 +9,10 @@ use opticom_grid::simd::{F32x8, Lanes, vectorised};
 use opticom_grid::{Axis, Shape};
 use rayon::prelude::*;
 
-use crate::state::{Piece, Solution, State, Trial};
+use crate::state::{Pieces, Solution, State, Trial};
 
 const TASK_ROWS: usize = 1024;
-/// The ridges that are tried, in rows.
+/// The ridges that are tried, in rows, the safest first.
 const RIDGES: [f64; 5] = [100.0, 3.0, 0.1, 1e-3, 1e-5];
 
 /// A coordinate, standardised.
@@ -45,7 +45,7 @@ impl Polynomial {
     }
 
     /// The polynomial in these coordinates, with the ridge that does best on the held-out rows.
-    pub fn new(state: &State, coordinates: &[usize], quadratic: bool) -> Option<Self> {
+    pub fn new(state: &State, coordinates: &[usize], degree: usize) -> Option<Self> {
         let variable = |&coordinate: &usize| {
             let x = state.problem.points.coordinate(coordinate);
             let mean = x.iter().map(|&x| f64::from(x)).sum::<f64>() / x.len() as f64;
@@ -54,9 +54,14 @@ impl Polynomial {
         };
         let variables: Vec<_> = coordinates.iter().map(variable).collect();
         let mut monomials = vec![Vec::new()];
-        for (i, &a) in variables.iter().enumerate() {
-            monomials.push(vec![a]);
-            monomials.extend(variables[..=i].iter().filter(|_| quadratic).map(|&b| vec![a, b]));
+        for &variable in &variables {
+            let mut next = 0;
+            while next < monomials.len() {
+                if monomials[next].len() < degree {
+                    monomials.push([&monomials[next][..], &[variable]].concat());
+                }
+                next += 1;
+            }
         }
         let size = monomials.len();
         let class_gram = |class: u8| {
@@ -85,7 +90,10 @@ impl Polynomial {
             Some((polynomial.trial(state).evidence.gain, polynomial))
         };
         let attempts: Vec<_> = RIDGES.par_iter().filter_map(attempt).collect();
-        attempts.into_iter().rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, polynomial)| polynomial)
+        // A weak ridge lets collinear monomials cancel, which goes wrong far from the data. It must earn that risk.
+        let least_left = attempts.iter().map(|attempt| state.error() - attempt.0).fold(f64::INFINITY, f64::min);
+        let is_good = |gain: f64| state.error() - gain <= least_left + crate::knob("pnear", 0.02) * least_left.abs();
+        attempts.into_iter().find(|attempt| is_good(attempt.0)).map(|(_, polynomial)| polynomial)
     }
 
     pub fn size(&self) -> usize {
@@ -116,9 +124,9 @@ impl Polynomial {
             let corners = |corners: Vec<f64>, factor: &Variable| {
                 corners.iter().flat_map(|value| [value * factor.at(0.0), value * factor.at(1.0)]).collect()
             };
-            Piece::Dense(shape, factors.iter().fold(vec![coefficient], corners))
+            (shape, factors.iter().fold(vec![coefficient], corners))
         });
-        state.judge(Solution::Rows(values, pieces.collect()))
+        state.judge(Solution::Rows(values, Pieces { dense: pieces.collect(), sparse: Vec::new() }))
     }
 }
 

@@ -22,14 +22,12 @@ pub struct Coordinate {
     pub role: Role,
     /// Whether it is linear in its input and never missing. Such coordinates enter the polynomial.
     pub linear: bool,
-    /// Whether it is a combination of other inputs.
-    pub oblique: bool,
 }
 
 impl Coordinate {
-    /// The level of the finest line; a label axis has only level 0.
-    pub(crate) fn top_level(&self) -> u8 {
-        self.finest.level().unwrap_or(0)
+    /// The only view of a numeric input that is scaled linearly to \[0, 1\] and never missing.
+    pub fn line(input: usize) -> Self {
+        Self { input, finest: Axis::line(11), role: Role::Main, linear: true }
     }
 
     pub(crate) fn axis(&self, level: u8) -> Axis {
@@ -40,7 +38,7 @@ impl Coordinate {
     }
 }
 
-/// A regression problem on the unit cube. All slices have one entry a row.
+/// A regression problem on the unit cube. There is at least one row.
 #[derive(Debug, Clone, Copy)]
 pub struct Problem<'a> {
     /// What each coordinate of the points is.
@@ -58,6 +56,11 @@ pub struct Problem<'a> {
 impl Problem<'_> {
     pub(crate) fn rows(&self) -> usize {
         self.target.len()
+    }
+
+    /// One more than the highest input.
+    pub(crate) fn inputs(&self) -> usize {
+        self.coordinates.iter().map(|coordinate| coordinate.input + 1).max().unwrap_or(0)
     }
 
     /// The main coordinates.

@@ -11,6 +11,7 @@ use crate::state::State;
 
 /// The most numbers that the waves may take. Fewer rows are screened if need be.
 const MAX_NUMBERS: usize = 12 << 20;
+const FEWEST_ROWS: usize = 500;
 const MAX_ROWS: usize = 20_000;
 /// Products that one task tests.
 const TASK_PRODUCTS: usize = 64;
@@ -22,20 +23,23 @@ pub(crate) struct Finding {
 }
 
 pub(crate) struct Screen {
-    /// The main coordinates, the most promising first.
+    /// The main coordinates.
     coordinates: Vec<usize>,
     /// The rows that are screened.
     rows: Vec<usize>,
     /// Row `degree · inputs + input` is that input's wave of that degree: mean 0 and mean square 1.
     waves: Array2<f32>,
+    work: f64,
 }
 
 const DEGREES: usize = 3;
 
 impl Screen {
-    pub fn new(state: &State) -> Self {
+    /// `work` is about the number of multiplications that each order of interaction may take in each run.
+    pub fn new(state: &State, work: f64) -> Self {
         let coordinates: Vec<usize> = state.problem.mains().collect();
-        let wanted = MAX_ROWS.min(MAX_NUMBERS / (DEGREES * coordinates.len().max(1)));
+        let numbers = MAX_NUMBERS.min((work / 10.0) as usize);
+        let wanted = (numbers / (DEGREES * coordinates.len().max(1))).clamp(FEWEST_ROWS, MAX_ROWS);
         let voiced: Vec<usize> = (0..state.rows()).filter(|&row| state.folds.voices[row] > 0.0).collect();
         let count = wanted.min(voiced.len());
         let rows: Vec<usize> = (0..count).map(|i| voiced[i * voiced.len() / count]).collect();
@@ -47,16 +51,16 @@ impl Screen {
             standardise(wave);
         });
         let waves = Array2::from_shape_vec((DEGREES * coordinates.len(), count), waves).expect("one row a wave");
-        Self { coordinates, rows, waves }
+        Self { coordinates, rows, waves, work }
     }
 
-    /// What stands out from chance, within about `work` multiplications for each order. `rank` gives each
-    /// coordinate's importance so far: where not all products can be tested, important inputs go first.
-    pub fn run(&self, state: &State, work: f64, rank: impl Fn(usize) -> f64) -> Vec<Finding> {
+    /// What stands out from chance. `rank` gives each coordinate's importance so far: where not all products can be
+    /// tested, important inputs go first.
+    pub fn run(&self, state: &State, rank: impl Fn(usize) -> f64) -> Vec<Finding> {
         let inputs = self.coordinates.len();
         let mut order = Vec::from_iter(0..inputs);
         order.sort_by(|&a, &b| rank(self.coordinates[b]).total_cmp(&rank(self.coordinates[a])));
-        let affordable = |degrees: usize| (work / (degrees * inputs * self.rows.len()).max(1) as f64) as usize;
+        let affordable = |degrees: usize| (self.work / (degrees * inputs * self.rows.len()).max(1) as f64) as usize;
         let degrees = (1..=DEGREES).rev().find(|&degrees| affordable(degrees) >= degrees * inputs).unwrap_or(1);
         let singles = order.iter().flat_map(|&a| (0..degrees).map(move |degree| vec![degree * inputs + a]));
         let order = &order;

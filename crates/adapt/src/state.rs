@@ -1,23 +1,37 @@
 //! A search's state: the residual in every lane, and the pieces that the model has so far.
 
+use std::collections::BTreeMap;
+
 use opticom_assemble::gather;
 use opticom_grid::Shape;
-use opticom_grid::simd::{F32x8, Lanes, dot, vectorised};
+use opticom_grid::simd::{F32x8, Lanes, dot, keep_iterations_apart, vectorised};
 use rayon::prelude::*;
 
 use crate::evidence::Evidence;
 use crate::folds::{FINAL, FOLDS, Folds};
-use crate::{Problem, blend, knob};
+use crate::prune::Node;
+use crate::{Problem, blend, merge};
 
 /// Rows that one task updates. Their lanes stay in the second-level cache while every grid passes over them.
 const TASK_ROWS: usize = 2048;
 
-/// A part of the model, with the final lane's values.
-pub(crate) enum Piece {
-    /// A multilinear grid.
-    Dense(Shape, Vec<f64>),
-    /// A simplicial grid: for each touched node, its number, its value and the weight of the rows that it holds.
-    Sparse(Shape, Vec<(u32, f32, f32)>),
+/// Grids with the final lane's values.
+#[derive(Default)]
+pub(crate) struct Pieces {
+    /// Multilinear grids.
+    pub dense: BTreeMap<Shape, Vec<f64>>,
+    /// Simplicial grids, with only the nodes that rows touch.
+    pub sparse: Vec<(Shape, Vec<Node>)>,
+}
+
+impl Pieces {
+    fn add(&mut self, other: Self, coefficient: f64) {
+        other.dense.into_iter().for_each(|(shape, values)| merge::add(&mut self.dense, shape, values, coefficient));
+        for (shape, mut nodes) in other.sparse {
+            nodes.iter_mut().for_each(|node| node.value *= coefficient as f32);
+            self.sparse.push((shape, nodes));
+        }
+    }
 }
 
 /// A solution for the residual, in every lane.
@@ -25,7 +39,27 @@ pub(crate) enum Solution {
     /// A narrow grid's nodes. Its values at the rows are computed again if it is used.
     Nodes(Shape, Vec<F32x8>),
     /// The values at the rows, and the pieces that give the final lane's.
-    Rows(Vec<F32x8>, Vec<Piece>),
+    Rows(Vec<F32x8>, Pieces),
+}
+
+impl Solution {
+    /// The shapes of its multilinear grids.
+    pub fn dense_shapes(&self) -> Vec<&Shape> {
+        match self {
+            Self::Nodes(shape, _) => vec![shape],
+            Self::Rows(_, pieces) => pieces.dense.keys().collect(),
+        }
+    }
+
+    fn into_pieces(self) -> Pieces {
+        match self {
+            Self::Nodes(shape, nodes) => {
+                let values = nodes.iter().map(|node| node.0[FINAL].into()).collect();
+                Pieces { dense: [(shape, values)].into(), sparse: Vec::new() }
+            }
+            Self::Rows(_, pieces) => pieces,
+        }
+    }
 }
 
 /// A solution with its held-out values, and their verdict.
@@ -46,10 +80,10 @@ pub(crate) struct State<'a> {
     pub held_out: Vec<f32>,
     /// The final lane's constant.
     pub mean: f64,
-    /// The final lane's pieces, with their coefficients.
-    pub pieces: Vec<(f64, Piece)>,
-    /// The last round's step at every row, and its coefficient for each piece.
-    last_step: (Vec<F32x8>, Vec<f64>),
+    /// The rest of the final lane's model.
+    pub pieces: Pieces,
+    /// The highest significance of any trial that was used.
+    pub best_significance: f64,
 }
 
 impl<'a> State<'a> {
@@ -68,10 +102,10 @@ impl<'a> State<'a> {
             training: vec![F32x8::ZERO; rows],
             held_out: vec![0.0; rows],
             mean: means.0[FINAL].into(),
-            pieces: Vec::new(),
-            last_step: (vec![F32x8::ZERO; rows], Vec::new()),
+            pieces: Pieces::default(),
+            best_significance: 0.0,
         };
-        state.subtract(0.0, &[]);
+        state.subtract(&[]);
         state
     }
 
@@ -113,69 +147,59 @@ impl<'a> State<'a> {
             ),
             Solution::Rows(values, _) => self.folds.hold_out(0, values, &mut held_out),
         }
-        Trial { evidence: Evidence::of(&held_out, &self.held_out, &self.folds), solution, held_out }
+        Trial { evidence: Evidence::of(&held_out, &self.held_out, self.folds.groups), solution, held_out }
     }
 
-    /// Adds `step` times the best combination of the trials and of the last step, which acts as momentum.
-    ///
-    /// Returns each trial's coefficient.
+    /// Adds `step` times the best combination of the trials to the model. Returns each trial's coefficient.
     pub fn advance(&mut self, trials: Vec<Trial>, step: f64) -> Vec<f64> {
-        let mut momentum = vec![0.0; self.rows()];
-        if knob("momentum", 1.0) > 0.0 {
-            self.folds.hold_out(0, &self.last_step.0, &mut momentum);
+        let columns: Vec<&[f32]> = trials.iter().map(|trial| &trial.held_out[..]).collect();
+        let coefficients: Vec<f64> = blend::best(&columns, &self.held_out).iter().map(|c| step * c).collect();
+        let mut used = Vec::new();
+        for (&coefficient, trial) in coefficients.iter().zip(trials).filter(|(c, _)| **c > 0.0) {
+            self.best_significance = self.best_significance.max(trial.evidence.significance);
+            used.push((coefficient, trial.solution));
         }
-        let columns: Vec<&[f32]> = trials.iter().map(|trial| &trial.held_out[..]).chain([&momentum[..]]).collect();
-        let mut coefficients: Vec<f64> = blend::best(&columns, &self.held_out).iter().map(|c| step * c).collect();
-        let carried = coefficients.pop().unwrap_or(0.0);
-        let used = coefficients.iter().zip(trials).filter(|(c, _)| **c > 0.0);
-        let used: Vec<(f64, Solution)> = used.map(|(&c, trial)| (c, trial.solution)).collect();
-        self.subtract(carried, &used);
-
-        for ((total, _), last) in self.pieces.iter_mut().zip(&mut self.last_step.1) {
-            *last *= carried;
-            *total += *last;
+        if !used.is_empty() {
+            self.subtract(&used);
         }
-        for (coefficient, solution) in used {
-            let pieces = match solution {
-                Solution::Nodes(shape, nodes) => {
-                    vec![Piece::Dense(shape, nodes.iter().map(|node| node.0[FINAL].into()).collect())]
-                }
-                Solution::Rows(_, pieces) => pieces,
-            };
-            self.pieces.extend(pieces.into_iter().map(|piece| (coefficient, piece)));
-            self.last_step.1.resize(self.pieces.len(), coefficient);
-        }
+        used.into_iter().for_each(|(coefficient, solution)| self.pieces.add(solution.into_pieces(), coefficient));
         coefficients
     }
 
-    /// Takes the step `carried · last_step + Σ cᵢ solutionᵢ` off the residual.
-    fn subtract(&mut self, carried: f64, solutions: &[(f64, Solution)]) {
+    /// Takes `Σ cᵢ · solutionᵢ` off the residual.
+    fn subtract(&mut self, solutions: &[(f64, Solution)]) {
         let (points, folds) = (self.problem.points, &self.folds);
         let tasks = (
-            self.last_step.0.par_chunks_mut(TASK_ROWS),
             self.residual.par_chunks_mut(TASK_ROWS),
             self.training.par_chunks_mut(TASK_ROWS),
             self.held_out.par_chunks_mut(TASK_ROWS),
         );
-        tasks.into_par_iter().enumerate().for_each(|(task, (step, residual, training, held_out))| {
-            let rows = task * TASK_ROWS..task * TASK_ROWS + step.len();
-            step.iter_mut().for_each(|step| *step = step.scale(carried as f32));
-            for (coefficient, solution) in solutions {
-                let mut add = |first: usize, values: &[F32x8]| {
-                    for (step, value) in step[first..].iter_mut().zip(values) {
-                        *step += value.scale(*coefficient as f32);
-                    }
-                };
+        tasks.into_par_iter().enumerate().for_each(|(task, (residual, training, held_out))| {
+            let rows = task * TASK_ROWS..task * TASK_ROWS + residual.len();
+            for &(coefficient, ref solution) in solutions {
                 match solution {
-                    Solution::Nodes(shape, nodes) => gather(shape, points.slice(rows.clone()), nodes, add),
-                    Solution::Rows(values, _) => add(0, &values[rows.clone()]),
+                    Solution::Nodes(shape, nodes) => gather(
+                        shape,
+                        points.slice(rows.clone()),
+                        nodes,
+                        #[inline(always)]
+                        |first, values| take_off(&mut residual[first..], coefficient as f32, values),
+                    ),
+                    Solution::Rows(values, _) => take_off(residual, coefficient as f32, &values[rows.clone()]),
                 }
             }
-            for (i, row) in rows.clone().enumerate() {
-                residual[i] -= step[i];
-                training[i] = residual[i] * folds.training_weight(row);
+            for ((training, &residual), row) in training.iter_mut().zip(&*residual).zip(rows.clone()) {
+                *training = residual * folds.training_weight(row);
             }
             folds.hold_out(rows.start, residual, held_out);
         });
+    }
+}
+
+#[inline(always)]
+fn take_off(residual: &mut [F32x8], coefficient: f32, values: &[F32x8]) {
+    for (residual, value) in residual.iter_mut().zip(values) {
+        *residual -= value.scale(coefficient);
+        keep_iterations_apart();
     }
 }

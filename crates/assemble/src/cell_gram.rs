@@ -4,7 +4,7 @@
 //! only on the box that they span: its lowest node, and the set of lines along which they differ. A row adds to `3^k`
 //! such entries, not to `4^k`.
 
-use opticom_grid::simd::{Lanes, Real, vectorised};
+use opticom_grid::simd::{Lanes, Real, keep_iterations_apart, vectorised};
 use opticom_grid::{BLOCK, Cells, Points, Shape};
 
 /// A symmetric matrix that couples the nodes of each cell, for each lane. It is a sum over rows, so it merges.
@@ -118,6 +118,7 @@ impl<L: Lanes> CellGram<L> {
                                 total[entry] += tile[entry] * product;
                             }
                             sum.0 = total;
+                            keep_iterations_apart();
                         }
                     }
                 }

@@ -52,6 +52,11 @@ impl Grid {
         &self.shape
     }
 
+    /// Makes each axis read the coordinate `new(old)`.
+    pub fn renumber(&mut self, new: impl Fn(usize) -> usize) {
+        self.shape.renumber(new);
+    }
+
     /// How the grid interpolates.
     pub fn basis(&self) -> Basis {
         self.basis
@@ -128,9 +133,24 @@ impl Grid {
                     let last = values.len().checked_sub(1).expect("a grid has a node");
                     self.add_simplicial(points, factor, out, |n| values[last.min(n as usize)]);
                 }
-                (_, NodeValues::Sparse(table)) => self.add_simplicial(points, factor, out, |n| table.get(n).into()),
+                (_, NodeValues::Sparse(table)) => self.add_sparse(points, factor, out, table),
             },
         );
+    }
+
+    #[inline(always)]
+    fn add_sparse(&self, points: Points<f64>, factor: f64, out: &mut [f64], table: &NodeTable) {
+        let mut simplices = Simplices::default();
+        for block in points.blocks() {
+            simplices.locate(&self.shape, points.slice(block.clone()));
+            let mut sums = [0.0; crate::BLOCK];
+            for (nodes, weights) in simplices.nodes().iter().zip(simplices.weights()) {
+                for ((sum, value), weight) in sums.iter_mut().zip(&table.get_block(nodes)).zip(weights) {
+                    *sum += weight * f64::from(*value);
+                }
+            }
+            out[block].iter_mut().zip(&sums).for_each(|(out, sum)| *out += factor * sum);
+        }
     }
 
     #[inline(always)]

@@ -101,6 +101,15 @@ fn add_unrolled<const K: usize, const CORNERS: usize>(
     let offsets: [usize; CORNERS] = std::array::from_fn(|corner| {
         (0..K).map(|line| (corner >> (K - 1 - line) & 1) * lines[line].stride as usize).sum()
     });
+    if values.len() == 2 * CORNERS {
+        // A grid of one cell needs no look-up, so the loop vectorises across the points.
+        let pairs: [Pair; CORNERS] = std::array::from_fn(|corner| [values[2 * corner], values[2 * corner + 1]]);
+        for (i, out) in out.iter_mut().enumerate().take(BLOCK) {
+            let [low, high] = blend_cell::<K, CORNERS>(pairs, std::array::from_fn(|line| shares[line][i]));
+            *out += factor * blend(low, high, shares[K][i]);
+        }
+        return;
+    }
     let mut blended = [[0.0; 2]; BLOCK];
     for (i, (pair, &node)) in blended.iter_mut().zip(cells.first_nodes()).enumerate() {
         let cell = &values[node as usize..node as usize + offsets[CORNERS - 1] + 2];

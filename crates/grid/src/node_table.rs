@@ -1,6 +1,6 @@
 //! The values of a grid that stores only some of its nodes.
 
-use crate::GridError;
+use crate::{BLOCK, GridError};
 
 /// A map from node numbers to values, zero for every other node.
 ///
@@ -26,12 +26,17 @@ fn scramble(node: u32) -> u32 {
 /// Maps a hash evenly to `0..len`.
 #[inline(always)]
 fn reduce(hash: u32, len: usize) -> usize {
-    ((u64::from(hash) * len as u64) >> 32) as usize
+    ((u64::from(hash) * u64::from(len as u32)) >> 32) as usize
 }
 
 #[inline(always)]
 fn slot_of(hash: u32, pilot: u16, slots: usize) -> usize {
     reduce((hash ^ u32::from(pilot).wrapping_mul(0x27d4_eb2f)).wrapping_mul(0xc2b2_ae35), slots)
+}
+
+#[inline(always)]
+fn value_if_stored((stored, value): (u32, f32), node: u32) -> f32 {
+    f32::from_bits(value.to_bits() & u32::from(stored == node).wrapping_neg())
 }
 
 impl NodeTable {
@@ -69,8 +74,31 @@ impl NodeTable {
     pub fn get(&self, node: u32) -> f32 {
         let hash = scramble(node);
         let pilot = self.pilots[reduce(hash, self.pilots.len())];
-        let (stored, value) = self.slots[slot_of(hash, pilot, self.slots.len())];
-        f32::from_bits(value.to_bits() & u32::from(stored == node).wrapping_neg())
+        value_if_stored(self.slots[slot_of(hash, pilot, self.slots.len())], node)
+    }
+
+    /// The values of a block of nodes. Each stage runs over the whole block, so the hashing vectorises and many cache
+    /// misses are in flight at once.
+    #[inline(always)]
+    pub fn get_block(&self, nodes: &[u32; BLOCK]) -> [f32; BLOCK] {
+        let (mut places, mut pilots, mut found) = ([0; BLOCK], [0; BLOCK], [(0, 0.0); BLOCK]);
+        for i in 0..BLOCK {
+            places[i] = reduce(scramble(nodes[i]), self.pilots.len()) as u32;
+        }
+        for i in 0..BLOCK {
+            pilots[i] = self.pilots[places[i] as usize];
+        }
+        for i in 0..BLOCK {
+            places[i] = slot_of(scramble(nodes[i]), pilots[i], self.slots.len()) as u32;
+        }
+        for i in 0..BLOCK {
+            found[i] = self.slots[places[i] as usize];
+        }
+        let mut values = [0.0; BLOCK];
+        for i in 0..BLOCK {
+            values[i] = value_if_stored(found[i], nodes[i]);
+        }
+        values
     }
 
     /// The number of stored nodes.

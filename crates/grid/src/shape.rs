@@ -50,6 +50,10 @@ impl Shape {
         Self::new(levels.iter().map(|&level| Axis::line(level)).enumerate())
     }
 
+    pub(crate) fn renumber(&mut self, new: impl Fn(usize) -> usize) {
+        self.axes.iter_mut().for_each(|entry| entry.coordinate = new(entry.coordinate));
+    }
+
     /// All axes, slowest first.
     #[inline]
     pub fn axes(&self) -> &[ShapeAxis] {

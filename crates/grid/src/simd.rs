@@ -14,6 +14,13 @@ pub fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(kernel)
 }
 
+/// Call this in a loop whose body already fills a vector. It emits no instruction, but keeps the compiler from
+/// vectorising across the iterations too, which it would do with slow gathers and shuffles.
+#[inline(always)]
+pub fn keep_iterations_apart() {
+    std::hint::black_box(());
+}
+
 /// One number for each of several right-hand sides, with element-wise arithmetic.
 pub trait Lanes:
     Copy

@@ -39,6 +39,14 @@ impl GridSum {
         values
     }
 
+    /// Numbers the coordinates that some grid reads from 0, in their old order. Returns their old numbers.
+    pub fn drop_unused_coordinates(&mut self) -> Vec<usize> {
+        let axes = self.terms.iter().flat_map(|term| term.grid.shape().axes());
+        let used = Vec::from_iter(axes.map(|entry| entry.coordinate).collect::<std::collections::BTreeSet<_>>());
+        self.terms.iter_mut().for_each(|term| term.grid.renumber(|old| used.partition_point(|&other| other < old)));
+        used
+    }
+
     /// The number of node values that all grids store.
     pub fn stored_nodes(&self) -> usize {
         self.terms.iter().map(|term| term.grid.stored_nodes()).sum()

@@ -59,6 +59,11 @@ impl Feature {
         let mut coordinates = vec![0.0; features.len() * len];
         for (position, feature) in features.iter().enumerate() {
             let (earlier, rest) = coordinates.split_at_mut(position * len);
+            if let Self::Number { input, warp, missing } = feature {
+                warp.apply_all(&inputs[input * len..][..len], rest);
+                rest[..len].iter_mut().for_each(|out| *out = if out.is_nan() { *missing } else { *out });
+                continue;
+            }
             for (row, out) in rest[..len].iter_mut().enumerate() {
                 *out = feature.coordinate(|input| inputs[input * len + row], |feature| earlier[feature * len + row]);
             }

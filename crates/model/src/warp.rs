@@ -1,5 +1,7 @@
 //! A continuous, rising map from an input's units to \[0, 1\].
 
+use opticom_grid::simd::{keep_iterations_apart, vectorised};
+
 use crate::InvalidModel;
 
 /// A piecewise linear map, constant beyond its first and last knot.
@@ -48,7 +50,37 @@ impl Warp {
     #[inline]
     pub fn apply(&self, x: f64) -> f64 {
         let x = x.clamp(self.knots[0], self.knots[self.knots.len() - 1]);
-        let segment = self.segment(x);
+        self.on_segment(self.segment(x), x)
+    }
+
+    /// [`Warp::apply`] for many values. Counting the knots below each value vectorises, and a search does not.
+    pub fn apply_all(&self, xs: &[f64], out: &mut [f64]) {
+        const RUN: usize = 32;
+        let (first, last) = (self.knots[0], self.knots[self.knots.len() - 1]);
+        let ((runs, rest), (outs, rest_out)) = (xs.as_chunks::<RUN>(), out[..xs.len()].as_chunks_mut::<RUN>());
+        vectorised(
+            #[inline(always)]
+            || {
+                for (run, out) in runs.iter().zip(outs) {
+                    let (mut inside, mut segments) = (*run, [0_usize; RUN]);
+                    inside.iter_mut().for_each(|x| *x = x.clamp(first, last));
+                    for &knot in &self.knots[1..] {
+                        for i in 0..RUN {
+                            segments[i] += usize::from(knot <= inside[i]);
+                        }
+                        keep_iterations_apart();
+                    }
+                    for i in 0..RUN {
+                        out[i] = self.on_segment(segments[i], inside[i]);
+                    }
+                }
+            },
+        );
+        rest_out.iter_mut().zip(rest).for_each(|(out, &x)| *out = self.apply(x));
+    }
+
+    #[inline(always)]
+    fn on_segment(&self, segment: usize, x: f64) -> f64 {
         self.values[segment] + self.slopes[segment] * (x - self.knots[segment])
     }
 

@@ -18,6 +18,14 @@ pub enum Error {
     /// One of the paper's methods was refused for its size, or failed.
     #[error(transparent)]
     Combine(#[from] opticom_combine::CombineError),
+    /// Not even a constant model has a file that small.
+    #[error("no model of these columns fits in {limit} bytes; even a constant one takes {needed}")]
+    TooSmall {
+        /// The size that was asked for.
+        limit: u64,
+        /// The size of the columns' description and the report.
+        needed: u64,
+    },
     /// A file's data cannot be learned from.
     #[error("{file}: {cause}")]
     DataInFile {

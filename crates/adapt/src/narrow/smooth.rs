@@ -10,11 +10,11 @@ use nalgebra::DMatrix;
 use opticom_assemble::CellGram;
 use opticom_grid::simd::{F32x8, Lanes, vectorised};
 use opticom_grid::{Axis, Shape};
-use opticom_solve::{ConjugateGradients, Jacobi, Limits};
+use opticom_solve::{ConjugateGradients, Jacobi};
 
 use crate::knob;
 
-pub(crate) const MAX_LEVEL: u8 = 6;
+pub(super) const MAX_LEVEL: u8 = 6;
 
 /// The modes of one line, smoothest first.
 struct Modes {
@@ -41,8 +41,8 @@ impl Modes {
             differences.tr_mul(&differences) * h.powi(3 - 2 * stencil.len() as i32)
         };
         let form = form(&[1.0, -1.0]) * knob("k1", 0.05)
-            + form(&[1.0, -2.0, 1.0]) * knob("k2", 0.02)
-            + form(&[1.0, -3.0, 3.0, -1.0]) * knob("k3", 0.0);
+            + form(&[1.0, -2.0, 1.0]) * knob("k2", 0.002)
+            + form(&[1.0, -3.0, 3.0, -1.0]) * knob("k3", 0.0002);
         let eigen = form.symmetric_eigen();
         let mut order = Vec::from_iter(0..nodes);
         order.sort_by(|&a, &b| eigen.eigenvalues[a].total_cmp(&eigen.eigenvalues[b]));
@@ -110,14 +110,8 @@ impl Basis {
     }
 }
 
-/// Returns the nodes, and the iterations that they took. `mass` is each lane's total weight.
-pub(crate) fn solve(
-    shape: &Shape,
-    gram: &CellGram<F32x8>,
-    rhs: &[F32x8],
-    lambda: f64,
-    mass: F32x8,
-) -> (Vec<F32x8>, usize) {
+/// Returns the nodes. `mass` is each lane's total weight.
+pub(super) fn solve(shape: &Shape, gram: &CellGram<F32x8>, rhs: &[F32x8], lambda: f64, mass: F32x8) -> Vec<F32x8> {
     let negligible = knob("cut", 20.0) as f32 * mass.0[0] / lambda as f32;
     let (mut lines, mut penalties) = (Vec::new(), vec![lambda as f32]);
     for line in shape.lines() {
@@ -137,7 +131,6 @@ pub(crate) fn solve(
         }
     };
     let mut jacobi = Jacobi::new(penalties.iter().map(|&penalty| mass + F32x8::splat(penalty)));
-    let limits = Limits { tolerance: knob("stol", 0.03), iterations: knob("sits", 20.0) as usize };
-    let outcome = ConjugateGradients::default().solve(&mut system, &mut jacobi, &rhs, &mut modes, limits);
-    (basis.transform(&modes, true).to_vec(), outcome.iterations)
+    ConjugateGradients::default().solve(&mut system, &mut jacobi, &rhs, &mut modes, super::LIMITS);
+    basis.transform(&modes, true).to_vec()
 }

@@ -6,30 +6,28 @@
 use opticom_assemble::CellGram;
 use opticom_grid::simd::{F32x8, Lanes, vectorised};
 use opticom_grid::{Axis, Shape};
-use opticom_solve::{ConjugateGradients, Limits};
+use opticom_solve::ConjugateGradients;
 
-use crate::knob;
-
-/// Returns the nodes, and the iterations that they took.
-pub(crate) fn solve(shape: &Shape, gram: &CellGram<F32x8>, rhs: &[F32x8], lambda: f64) -> (Vec<F32x8>, usize) {
+/// Returns the nodes.
+pub(super) fn solve(shape: &Shape, gram: &CellGram<F32x8>, rhs: &[F32x8], lambda: f64) -> Vec<F32x8> {
     let mut system = gram.clone();
     add_penalty(shape, system.by_node(), lambda);
     let lines = LineSolver::new(shape, system.by_node());
     let (mut nodes, mut padded) = (vec![F32x8::ZERO; rhs.len()], Vec::new());
-    let outcome = ConjugateGradients::default().solve(
+    ConjugateGradients::default().solve(
         &mut |x: &[F32x8], out: &mut [F32x8]| system.apply(x, out, &mut padded),
         &mut |x: &[F32x8], out: &mut [F32x8]| lines.apply(x, out),
         rhs,
         &mut nodes,
-        Limits { tolerance: knob("tol", 0.03), iterations: knob("its", 20.0) as usize },
+        super::LIMITS,
     );
-    (nodes, outcome.iterations)
+    nodes
 }
 
 fn add_penalty(shape: &Shape, entries: &mut [F32x8], lambda: f64) {
     let lines = shape.lines().len();
     let unit = lambda / shape.axes().iter().map(|entry| (entry.axis.nodes() - 1) as f64).product::<f64>();
-    let mut diagonal = vec![(knob("eps", 1e-3) * unit) as f32; shape.nodes()];
+    let mut diagonal = vec![(1e-3 * unit) as f32; shape.nodes()];
     for (position, entry) in shape.axes().iter().rev().enumerate() {
         let (stride, nodes) = (entry.stride as usize, entry.axis.nodes());
         let (cells, edge, loose) = match entry.axis {

@@ -1,0 +1,113 @@
+//! A narrow grid that the search may try, its cost, and its neighbours.
+
+use opticom_assemble::MAX_LINES;
+use opticom_grid::{Axis, Shape};
+
+use super::smooth;
+use crate::{Coordinate, knob};
+
+/// The most entries of a narrow grid's `BᵀB`, which has `2^k` a node. At 32 bytes each they still fit in cache.
+const MAX_ENTRIES: f64 = 1e5;
+
+/// How a grid's solution is kept from following noise.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Penalty {
+    /// On the gradient, as in the paper.
+    Rough,
+    /// On the curvature.
+    Smooth,
+}
+
+/// A multilinear grid on a few coordinates, constant in all others.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Candidate {
+    /// Each axis with its coordinate, sorted: labels come first and the finest line last.
+    axes: Vec<(Axis, usize)>,
+    pub penalty: Penalty,
+}
+
+impl Candidate {
+    /// The grid on these coordinates, at these levels or the finest that they have.
+    pub fn new(levels: impl IntoIterator<Item = (usize, u8)>, penalty: Penalty, coordinates: &[Coordinate]) -> Self {
+        let mut axes: Vec<_> = levels.into_iter().map(|(t, level)| (coordinates[t].axis(level), t)).collect();
+        axes.sort_unstable();
+        // Up to level 1 there is little curvature to tell the penalties apart.
+        let curved = axes.iter().all(|(axis, _)| axis.level().is_some_and(|level| level <= smooth::MAX_LEVEL))
+            && axes.iter().any(|(axis, _)| axis.level() > Some(1));
+        Self { axes, penalty: if curved { penalty } else { Penalty::Rough } }
+    }
+
+    pub fn levels(&self) -> impl Iterator<Item = (usize, u8)> + Clone {
+        self.axes.iter().map(|&(axis, coordinate)| (coordinate, axis.level().unwrap_or(0)))
+    }
+
+    pub fn shape(&self) -> Shape {
+        Shape::new(self.axes.iter().map(|&(axis, coordinate)| (coordinate, axis))).expect("cost() bounds the size")
+    }
+
+    /// The work of one trial in about processor cycles, or `None` if the grid is too large for the rows.
+    pub fn cost(&self, rows: usize) -> Option<f64> {
+        let lines = self.axes.iter().filter(|(axis, _)| axis.level().is_some()).count();
+        let nodes: f64 = self.axes.iter().map(|(axis, _)| axis.nodes() as f64).product();
+        let (corners, neighbours) = (2_f64.powi(lines as i32), 3_f64.powi(lines as i32));
+        let solve = nodes * (neighbours + 30.0) * 10.0;
+        let fits = (1..=MAX_LINES + 1).contains(&self.axes.len())
+            && lines <= MAX_LINES
+            && nodes <= 2.0 * rows as f64 + 200.0
+            && (nodes * corners <= MAX_ENTRIES || self.axes.len() == 1);
+        fits.then(|| rows as f64 * (8.0 + 2.5 * corners) + solve + 2e4)
+    }
+
+    /// The grids one move away, each with a guess of its gain as a share of this grid's.
+    ///
+    /// `views` lists the coordinates of each input, and `additions` those that may join, each with its own guess.
+    pub fn neighbours(
+        &self,
+        coordinates: &[Coordinate],
+        views: &[Vec<usize>],
+        additions: &[(usize, f64)],
+    ) -> Vec<(Self, f64)> {
+        let with = |levels: &mut dyn Iterator<Item = (usize, u8)>| Self::new(levels, self.penalty, coordinates);
+        let shifted = |by: i8| self.levels().map(move |(t, level)| (t, level.saturating_add_signed(by)));
+        let other = if self.penalty == Penalty::Rough { Penalty::Smooth } else { Penalty::Rough };
+        let (finer, sideways) = (knob("finer", 0.8), knob("side", 0.25));
+        let mut found = vec![
+            (with(&mut shifted(1)), knob("finerall", 1.5) * finer),
+            (Self::new(shifted(1), other, coordinates), finer),
+            (Self::new(shifted(0), other, coordinates), sideways * knob("otherpen", 1.0)),
+        ];
+        for (t, level) in self.levels() {
+            let others = self.levels().filter(|&(s, _)| s != t);
+            let changed = |change: (usize, u8)| with(&mut others.clone().chain([change]));
+            found.push((changed((t, level + 1)), finer));
+            found.push((changed((t, level.saturating_sub(1))), sideways));
+            found.push((with(&mut others.clone()), sideways * knob("dropped", 1.0)));
+            found.extend(
+                views[coordinates[t].input]
+                    .iter()
+                    .map(|&view| (changed((view, level)), sideways * knob("switched", 1.5))),
+            );
+        }
+        for &(t, guess) in additions {
+            if self.levels().all(|(s, _)| coordinates[s].input != coordinates[t].input) {
+                found.push((with(&mut shifted(0).chain([(t, 0)])), guess));
+                found.push((with(&mut shifted(-1).chain([(t, 1)])), guess));
+            }
+        }
+        found.retain(|(neighbour, _)| neighbour != self);
+        found
+    }
+
+    /// The inputs that it reads, sorted: its term in an ANOVA decomposition.
+    pub fn inputs(&self, coordinates: &[Coordinate]) -> Vec<usize> {
+        let mut inputs: Vec<usize> = self.levels().map(|(t, _)| coordinates[t].input).collect();
+        inputs.sort_unstable();
+        inputs
+    }
+
+    /// Whether it is finer than `other` on some input that both read.
+    pub fn is_finer_than(&self, other: &Self, coordinates: &[Coordinate]) -> bool {
+        let same = |s: usize, t: usize| coordinates[s].input == coordinates[t].input;
+        self.levels().any(|(t, level)| other.levels().any(|(s, theirs)| same(s, t) && level > theirs))
+    }
+}

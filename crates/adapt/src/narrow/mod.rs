@@ -1,0 +1,261 @@
+//! The first stage: narrow grids, which are multilinear on a few inputs, and polynomials.
+//!
+//! A round solves for the residual on the most promising grids, keeps those whose held-out values are significant,
+//! adds a step of their best combination to the model, and queues their neighbours.
+
+mod candidate;
+mod queue;
+mod room;
+mod rough;
+mod smooth;
+mod trial;
+
+use opticom_grid::Shape;
+use opticom_solve::Limits;
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+use rayon::prelude::*;
+
+use self::candidate::{Candidate, Penalty};
+use self::queue::Queue;
+use self::room::Room;
+use self::trial::GramCache;
+use crate::polynomial::Polynomial;
+use crate::screen::Screen;
+use crate::search::Search;
+use crate::state::Trial;
+use crate::{Role, knob};
+
+/// A solve need not be exact: what it leaves stays in the residual, for a later round.
+const LIMITS: Limits = Limits { tolerance: 0.04, iterations: 20 };
+/// The λ, in rows, of a grid that has no neighbour to inherit from.
+const FIRST_LAMBDA: f64 = 8.0;
+/// The standard errors by which a trial's slope must exceed zero.
+const SIGNIFICANCE: f64 = 2.0;
+/// A round that gains less than this many times the noise is idle. Chance alone gives a trial about as much.
+const IDLE_GAIN: f64 = 4.0;
+/// A residual this small, in a target of size 1, is the rounding of single precision.
+const ROUNDING_NOISE: f64 = 1e-12;
+/// With more inputs than this, screening says which get grids of their own.
+const MAX_SEEDED_INPUTS: usize = 64;
+
+pub(crate) fn run(search: &mut Search) {
+    if search.state.problem.mains().next().is_none() || search.state.noise() < ROUNDING_NOISE {
+        return;
+    }
+    let mut stage = Stage::new(search);
+    stage.start_polynomials();
+    stage.seed();
+    let (mut idle, mut next_screening) = (0, 0);
+    for round in 0.. {
+        if round == next_screening || idle == 2 {
+            stage.screen();
+            next_screening = next_screening.max(3 * round + 2);
+        }
+        let (before, noise) = (stage.search.state.error(), stage.search.state.noise());
+        stage.round();
+        let after = stage.search.state.error();
+        stage.queue.scale_hopes((after / before).min(1.0));
+        idle = if before - after < IDLE_GAIN * noise.min(before / 100.0) { idle + 1 } else { 0 };
+        let Search { plan, state, progress, .. } = &*stage.search;
+        let is_done =
+            stage.spent >= plan.narrow_work || idle == knob("idle", 5.0) as usize || state.noise() < ROUNDING_NOISE;
+        if knob("v", 0.0) > 0.0 {
+            eprintln!(
+                "round {round} spent {:.2} rmse {:.5} gain {:.1}",
+                stage.spent / plan.narrow_work,
+                state.noise().sqrt(),
+                (before - after) / noise
+            );
+        }
+        if is_done || progress.should_stop() {
+            return;
+        }
+    }
+}
+
+struct Stage<'s, 'a> {
+    search: &'s mut Search<'a>,
+    queue: Queue<'a>,
+    grams: GramCache,
+    screen: Screen,
+    room: Room,
+    /// Each polynomial with the gain of its last trial.
+    polynomials: Vec<(Polynomial, f64)>,
+    mains: Vec<usize>,
+    /// The coordinates of each input.
+    views: Vec<Vec<usize>>,
+    spent: f64,
+}
+
+/// A trial that is worth combining. A grid's has its position in the queue.
+struct Finalist {
+    position: Option<usize>,
+    trial: Trial,
+}
+
+impl<'s, 'a> Stage<'s, 'a> {
+    fn new(search: &'s mut Search<'a>) -> Self {
+        let problem = search.state.problem;
+        let mut views = vec![Vec::new(); problem.inputs()];
+        problem.coordinates.iter().enumerate().for_each(|(t, coordinate)| views[coordinate.input].push(t));
+        Self {
+            queue: Queue::new(problem.coordinates, problem.rows()),
+            grams: GramCache::default(),
+            screen: Screen::new(&search.state, search.plan.narrow_work * knob("screen", 0.3)),
+            room: Room::new(search.plan.max_nodes / search.plan.searches),
+            polynomials: Vec::new(),
+            mains: problem.mains().collect(),
+            views,
+            spent: 0.0,
+            search,
+        }
+    }
+
+    fn spend(&mut self, work: f64, trials: usize) {
+        self.spent += work;
+        self.search.progress.add(work, trials);
+    }
+
+    /// What a trial that brings in a new input must reach: the largest of so many tests by chance alone.
+    fn strict_significance(&self) -> f64 {
+        (2.0 * (2.0 * self.mains.len() as f64).ln()).sqrt().max(SIGNIFICANCE) + knob("znew", 0.0)
+    }
+
+    /// Sets up the linear and the quadratic polynomial, where rows and work allow. One that explains nearly everything
+    /// is taken whole, before any grid can imitate it badly.
+    fn start_polynomials(&mut self) {
+        let problem = self.search.state.problem;
+        let linear: Vec<usize> = (0..problem.coordinates.len()).filter(|&t| problem.coordinates[t].linear).collect();
+        for (degree, size) in [(1, linear.len() + 1), (2, (linear.len() + 1) * (linear.len() + 2) / 2)] {
+            let (cost, _) = Polynomial::costs(size, problem.rows());
+            if linear.len() > 1
+                && cost < knob("pshare", 0.25) * self.search.plan.narrow_work
+                && knob("prows", 2.0) as usize * size < problem.rows()
+            {
+                self.spend(cost, 0);
+                self.polynomials
+                    .extend(Polynomial::new(&self.search.state, &linear, degree).map(|p| (p, f64::INFINITY)));
+            }
+        }
+        let state = &self.search.state;
+        let trials = self.polynomials.iter().map(|(polynomial, _)| polynomial.trial(state));
+        let best = trials.max_by(|a, b| a.evidence.gain.total_cmp(&b.evidence.gain));
+        let is_decisive = |trial: &Trial| {
+            trial.evidence.significance > 3.0 && trial.evidence.gain > knob("polyfirst", 0.9) * state.error()
+        };
+        let decisive = best.filter(is_decisive).map(|trial| Finalist { position: None, trial });
+        self.advance(Vec::from_iter(decisive), 1.0);
+    }
+
+    /// Queues a coarse, a smooth and a fine grid on each input, and a coarse one on each other view.
+    fn seed(&mut self) {
+        let state = &self.search.state;
+        let coordinates = state.problem.coordinates;
+        for (t, coordinate) in coordinates.iter().enumerate() {
+            let is_seeded = self.mains.len() <= MAX_SEEDED_INPUTS || coordinate.finest.level().is_none();
+            let seeds: &[_] = match coordinate.role {
+                Role::Main => &[(2, Penalty::Rough, 1.0), (5, Penalty::Smooth, 0.1), (7, Penalty::Rough, 0.01)],
+                Role::Alternative => &[(2, Penalty::Rough, knob("seedviews", 0.2))],
+            };
+            for &(level, penalty, share) in seeds {
+                let hope = share * if is_seeded { state.error() } else { state.noise() };
+                self.queue.offer(Candidate::new([(t, level)], penalty, coordinates), hope, FIRST_LAMBDA);
+            }
+        }
+    }
+
+    /// Queues a grid for each input, pair and triple that stands out in the residual.
+    fn screen(&mut self) {
+        let search = &*self.search;
+        for finding in self.screen.run(&search.state, |t| search.merit(t).gain) {
+            let finer = finding.levels.iter().map(|&(t, level)| (t, level + 1));
+            let candidate = Candidate::new(finer, Penalty::Rough, search.state.problem.coordinates);
+            self.queue.offer(candidate, finding.gain, FIRST_LAMBDA);
+        }
+    }
+
+    fn round(&mut self) {
+        let chosen = self.queue.next_round(self.search.plan.round_size);
+        let (state, queue, grams) = (&self.search.state, &self.queue, &self.grams);
+        let due = self.polynomials.par_iter_mut().filter(|(_, gain)| *gain > 10.0 * state.noise());
+        let polynomial_trial = |(polynomial, gain): &mut (Polynomial, f64)| {
+            let trial = polynomial.trial(state);
+            *gain = trial.evidence.gain;
+            (trial, Polynomial::costs(polynomial.size(), state.rows()).1)
+        };
+        let grid_trial = |&at: &usize| trial::trial(state, grams, &queue.entry(at).candidate, queue.entry(at).lambda);
+        let (polynomials, grids): (Vec<_>, Vec<_>) = rayon::join(
+            || due.map(polynomial_trial).collect(),
+            || chosen.par_iter().with_max_len(1).map(grid_trial).collect(),
+        );
+        let costs = chosen.iter().map(|&position| queue.entry(position).cost).chain(polynomials.iter().map(|p| p.1));
+        self.spend(costs.sum(), chosen.len());
+
+        let mut finalists = Vec::new();
+        for (&position, (trial, lambda)) in chosen.iter().zip(grids) {
+            let is_known = self.queue.entry(position).candidate.levels().all(|(t, _)| self.search.merit(t).gain > 0.0);
+            let passed = trial.evidence.significance
+                > if is_known { knob("z", SIGNIFICANCE) } else { self.strict_significance() };
+            self.queue.record(position, trial.evidence.gain * if passed { 1.0 } else { 0.5 }, lambda);
+            finalists.extend(passed.then_some(Finalist { position: Some(position), trial }));
+        }
+        // A polynomial reads every input, so it must not be used for a trifle.
+        let top = finalists.iter().map(|finalist| finalist.trial.evidence.gain).fold(0.0, f64::max);
+        let passes = |trial: &Trial| {
+            trial.evidence.significance > self.strict_significance() && trial.evidence.gain > knob("polytop", 0.3) * top
+        };
+        let polynomials = polynomials.into_iter().map(|(trial, _)| trial).filter(passes);
+        finalists.extend(polynomials.map(|trial| Finalist { position: None, trial }));
+        finalists.retain(|finalist| finalist.trial.evidence.gain > knob("rel", 0.03) * top);
+        self.advance(finalists, self.search.plan.step);
+    }
+
+    /// Adds the best finalists to the model, credits their inputs, and queues their neighbours.
+    fn advance(&mut self, mut finalists: Vec<Finalist>, step: f64) {
+        finalists.retain(|finalist| self.room.admits(&finalist.trial.solution.dense_shapes()));
+        finalists.sort_by(|a, b| b.trial.evidence.gain.total_cmp(&a.trial.evidence.gain));
+        finalists.truncate((self.search.plan.round_size as f64 * knob("keep", 0.5)) as usize);
+        let summary = |Finalist { position, trial }: &Finalist| {
+            let shapes: Vec<Shape> = trial.solution.dense_shapes().into_iter().cloned().collect();
+            (*position, trial.evidence.gain, shapes)
+        };
+        let (summaries, noise): (Vec<_>, _) = (finalists.iter().map(summary).collect(), self.search.state.noise());
+        let coefficients = self.search.state.advance(finalists.into_iter().map(|f| f.trial).collect(), step);
+
+        let mut parents = Vec::new();
+        for ((position, gain, shapes), coefficient) in summaries.into_iter().zip(coefficients) {
+            if coefficient > 0.0 {
+                self.room.take(shapes);
+                position.into_iter().for_each(|position| self.credit(position, gain / noise));
+            }
+            // A grid that only repeats what others found has little to pass on.
+            parents.extend(position.map(|position| (position, gain * (coefficient + knob("cfloor", 0.04)).min(1.0))));
+        }
+        self.queue_neighbours(&parents);
+    }
+
+    fn credit(&mut self, position: usize, gain: f64) {
+        let inputs = self.queue.entry(position).candidate.inputs(self.search.state.problem.coordinates);
+        for &input in &inputs {
+            self.search.merits[input].gain += gain;
+            self.search.merits[input].interactions += usize::from(inputs.len() > 1);
+        }
+    }
+
+    /// Each parent may gain one of a dozen inputs, drawn by their merit.
+    fn queue_neighbours(&mut self, parents: &[(usize, f64)]) {
+        let coordinates = self.search.state.problem.coordinates;
+        let merits: Vec<(usize, f64)> = self.mains.iter().map(|&t| (t, self.search.merit(t).gain)).collect();
+        let weight = |&(_, gain): &(usize, f64)| gain.sqrt() + 8.0 / merits.len() as f64;
+        for &(position, gain) in parents {
+            let drawn = merits.sample_weighted(&mut self.search.rng, 12, weight).expect("the weights are positive");
+            let additions: Vec<_> =
+                drawn.map(|&(t, gain)| (t, knob("grown", 0.8) * if gain > 0.0 { 1.0 } else { 0.3 })).collect();
+            let (parent, lambda) = (self.queue.entry(position).candidate.clone(), self.queue.entry(position).lambda);
+            for (neighbour, share) in parent.neighbours(coordinates, &self.views, &additions) {
+                self.queue.offer(neighbour, gain * share * self.search.rng.random_range(0.2..1.2), lambda);
+            }
+        }
+    }
+}
