@@ -1,7 +1,7 @@
 //! A function given by its values at the nodes of one grid.
 
 use crate::simd::vectorised;
-use crate::{Cells, GridError, MAX_AXES, NodeTable, Points, Shape, Simplices, interpolate};
+use crate::{Cells, GridError, MAX_AXES, NodeTable, Points, Shape, ShapeAxis, Simplices, interpolate};
 
 /// How a grid interpolates between its nodes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -94,24 +94,55 @@ impl Grid {
 
     /// The value at the point whose coordinates `point` gives. Allocates nothing.
     pub fn value_at(&self, point: impl Fn(usize) -> f64) -> f64 {
-        let (lines, mut shares, mut node) = (self.shape.lines(), [0.0; MAX_AXES], 0);
+        let place = |entry: &ShapeAxis| entry.axis.place(point(entry.coordinate));
+        let (lines, mut node) = (self.shape.lines(), 0);
         for entry in self.shape.labels() {
-            node += entry.axis.place(point(entry.coordinate)).0 * entry.stride;
-        }
-        for (entry, share) in lines.iter().zip(&mut shares) {
-            let cell;
-            (cell, *share) = entry.axis.place(point(entry.coordinate));
-            node += cell * entry.stride;
+            node += place(entry).0 * entry.stride;
         }
         if let (Basis::Multilinear, NodeValues::Dense(values)) = (self.basis, &self.values) {
+            let mut shares = [0.0; MAX_AXES];
+            for (entry, share) in lines.iter().zip(&mut shares) {
+                let cell;
+                (cell, *share) = place(entry);
+                node += cell * entry.stride;
+            }
             return interpolate::in_cell(&values[node as usize..], lines, &shares);
         }
-        let mut order: [u8; MAX_AXES] = std::array::from_fn(|line| line as u8);
-        order[..lines.len()].sort_unstable_by(|&a, &b| shares[usize::from(b)].total_cmp(&shares[usize::from(a)]));
+        // With the number of lines known, the loops unroll and the sort stays in registers.
+        match lines.len() {
+            1 => self.in_simplex::<1>(lines, node, place),
+            2 => self.in_simplex::<2>(lines, node, place),
+            3 => self.in_simplex::<3>(lines, node, place),
+            4 => self.in_simplex::<4>(lines, node, place),
+            5 => self.in_simplex::<5>(lines, node, place),
+            6 => self.in_simplex::<6>(lines, node, place),
+            _ => self.in_simplex::<MAX_AXES>(lines, node, place),
+        }
+    }
+
+    /// Walks the Kuhn simplex of at most `K` lines. The sort has no branch, since the order is unpredictable.
+    #[inline(always)]
+    fn in_simplex<const K: usize>(
+        &self,
+        lines: &[ShapeAxis],
+        mut node: u32,
+        place: impl Fn(&ShapeAxis) -> (u32, f64),
+    ) -> f64 {
+        let (mut shares, mut steps) = ([0.0; K], [0; K]);
+        for (line, entry) in lines.iter().enumerate() {
+            let (cell, share) = place(entry);
+            (node, shares[line], steps[line]) = (node + cell * entry.stride, share, entry.stride);
+            for i in (0..line).rev() {
+                let (a, b) = (shares[i], shares[i + 1]);
+                let difference = (steps[i] ^ steps[i + 1]) & u32::from(a < b).wrapping_neg();
+                (shares[i], shares[i + 1]) = (if b > a { b } else { a }, if a < b { a } else { b });
+                (steps[i], steps[i + 1]) = (steps[i] ^ difference, steps[i + 1] ^ difference);
+            }
+        }
         let (mut value, mut above) = (0.0, 1.0);
-        for line in order[..lines.len()].iter().map(|&line| usize::from(line)) {
-            value += (above - shares[line]) * self.node_value(node);
-            (above, node) = (shares[line], node + lines[line].stride);
+        for (&share, step) in shares.iter().zip(steps).take(lines.len()) {
+            value += (above - share) * self.node_value(node);
+            (above, node) = (share, node + step);
         }
         value + above * self.node_value(node)
     }
