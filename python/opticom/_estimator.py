@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from opticom import _native, _settings
 from opticom._explanation import Explanation
-from opticom._frames import Data, Floats, Source, add_labels, add_numbers
+from opticom._frames import Data, Floats, Source, add_labels, add_numbers, is_row
 from opticom._layout import Layout, numbered, unused
 from opticom._progress import Progress
 
@@ -150,8 +150,7 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Data) -> Floats:
         """The prediction for each row."""
-        is_row = type(X) is np.ndarray and X.ndim == 2 and len(X) == 1 and X.dtype == np.float64 and X.flags.aligned
-        if is_row and self._fitted()._layout.is_plain and (value := self._model.predict_row(X)) is not None:  # type: ignore[arg-type]
+        if is_row(X) and self._fitted()._layout.is_plain and (value := self._model.predict_row(X)) is not None:
             return np.array([value])
         frame = self._frame(X)
         return self._model.predict(frame, _settings.threads(self.n_jobs))[0]
@@ -289,9 +288,10 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.report_: dict[str, Any] = json.loads(model.report())
         self._model, self._layout = model, Layout(model, self.report_, columns)
         self.n_features_in_ = len(self._layout.columns)
-        vars(self).pop("feature_names_in_", None)
         if self._layout.is_named:
             self.feature_names_in_ = np.array(self._layout.columns, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         self.input_names_ = list(self._layout.outputs)
         self.feature_importances_ = self._layout.spread(np.array(self.report_["importances"], dtype=np.float64))
         self.estimated_rmse_: float | None = self.report_["estimated_rmse"]

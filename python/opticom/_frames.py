@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Collection, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,13 +32,13 @@ class Source:
     """None if the columns have only positions."""
     width: int
 
-    def __init__(self, X: Data) -> None:
+    def __init__(self, X: Any) -> None:
         self._data: Any = X
         if _is_pandas(X, "DataFrame"):
             columns = self._data.columns.tolist()
             self.width = len(columns)
             self.names = [str(name) for name in columns] if any(isinstance(name, str) for name in columns) else None
-        elif hasattr(X, "__arrow_c_stream__") and getattr(X, "ndim", 2) == len(getattr(X, "shape", "ij")) == 2:
+        elif hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", ())) != 1:
             self._data = Frame()
             self._data.add_arrow(X.__arrow_c_stream__())
             self.names = self._data.names
@@ -73,10 +73,15 @@ class Source:
         return frame
 
 
-def add_numbers(frame: Frame, name: str, values: ArrayLike) -> None:
+def is_row(X: object) -> TypeGuard[Floats]:
+    """Whether X is one row of doubles, for which building a frame would take longer than the prediction."""
+    return type(X) is np.ndarray and X.ndim == 2 and len(X) == 1 and X.dtype == np.float64 and X.flags.aligned
+
+
+def add_numbers(frame: Frame, name: str, values: Any) -> None:
     """Add a target or weights."""
-    if _is_pandas(values, "Series") and (series := _any(values)).dtype.kind in _NUMBER_KINDS:
-        values = series.to_numpy(np.float64, na_value=np.nan)
+    if _is_pandas(values, "Series") and values.dtype.kind in _NUMBER_KINDS:
+        values = values.to_numpy(np.float64, na_value=np.nan)
     column = column_or_1d(np.asarray(values), warn=True)
     if column.dtype.kind not in "biufO":
         raise ValueError(f"{name} must hold real numbers, not {column.dtype}")
@@ -89,10 +94,6 @@ def add_labels(frame: Frame, name: str, values: ArrayLike) -> None:
         _add_series(frame, name, values, as_labels=True)
     else:
         _add_array(frame, name, column_or_1d(np.asarray(values)), as_labels=True)
-
-
-def _any(value: object) -> Any:
-    return value
 
 
 def _is_pandas(value: object, kind: str) -> bool:
@@ -108,7 +109,7 @@ def _matrix(X: Any) -> NDArray[Any]:
     if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] > 0 and X.dtype.kind != "c":
         return X
     if np.ma.isMaskedArray(X):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     elif isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
         # NumPy would turn the numbers beside a string into strings.
         X = np.array(X, dtype=object)

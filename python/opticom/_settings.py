@@ -1,7 +1,7 @@
 """An estimator's parameters, checked and put in the terms of the extension module."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 _LARGEST = 2**64 - 1
 
 
-def settings(params: dict[str, Any]) -> "Settings":
-    """Check the types of what `get_params` returned. The library checks the names, and how they combine."""
+def settings(params: Mapping[str, Any]) -> "Settings":
+    """Check the parameters' types. The library checks the names, and how they combine."""
 
     def optional(name: str, kind: type | tuple[type, ...], **bounds: float) -> Any:
         return None if params[name] is None else check_scalar(params[name], name, kind, **bounds)

@@ -78,7 +78,11 @@ def test_only_a_verbose_fit_prints(numbers, capfd):
 def test_other_libraries_are_optional(python, absent, table):
     script = f"""
 import sys
-sys.modules.update(dict.fromkeys({absent}))
+class Absent:
+    def find_spec(self, name, *_):
+        if name in {absent}:
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Absent())
 import opticom
 assert "sklearn" not in sys.modules
 {table}

@@ -53,7 +53,7 @@ def test_a_model_moves_between_python_and_the_command(houses, priced, python, tm
 
     priced.save(model)
     printed = python("-m", "opticom", "predict", model, table, "--interval", 0.9, "--contributions")
-    columns = pd.read_csv(io.StringIO(printed), float_precision="round_trip")
+    columns = pd.read_csv(io.StringIO(printed), dtype=str).map(float)
     assert_array_equal(columns.prediction, priced.predict(X))
     assert_array_equal(columns[["lower", "upper"]], priced.predict_interval(X))
     assert_array_equal(columns[[*(f"contribution_{name}" for name in X), "baseline"]], priced.contributions(X))

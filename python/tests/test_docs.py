@@ -1,0 +1,53 @@
+"""The docs' code runs, and what their prose says of its results is true."""
+
+import doctest
+import io
+import re
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from opticom import OpticomRegressor, _estimator
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def run_page(tmp_path, monkeypatch):
+    matplotlib.use("agg")
+    monkeypatch.chdir(tmp_path)
+
+    def run(page):
+        names = {}
+        for block in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL):
+            exec(block, names)
+        return names
+
+    return run
+
+
+def test_tutorial(run_page, python):
+    page = run_page("docs/tutorial.md")
+    errors = page["errors"]
+    assert errors["opticom"] < min(errors["trees"], 1.04 * errors["linear"])
+    assert 0.65 < page["covered"] < 0.95
+    assert set(list(page["explanation"].importances)[:2]) == {"bmi", "s5"}
+    printed = python("-m", "opticom", "predict", "diabetes.opticom", "patients.csv", "--interval", 0.8)
+    columns = np.loadtxt(io.StringIO(printed), delimiter=",", skiprows=1).T
+    assert_array_equal(columns, [page["prediction"], page["lower"], page["upper"]])
+
+
+def test_reference(run_page):
+    assert run_page("docs/python.md")["model"].feature_importances_[:5].sum() > 0.99
+    text = (ROOT / "docs/python.md").read_text("utf-8")
+    for name in OpticomRegressor().get_params():
+        assert f"`{name}`" in text
+        assert f"\n    {name} : " in OpticomRegressor.__doc__
+
+
+def test_docstrings():
+    outcome = doctest.testmod(_estimator)
+    assert outcome.failed == 0 < outcome.attempted
