@@ -1,0 +1,1 @@
+"""Comparisons with other libraries, which `cargo xtask peers` and `cargo xtask timing` run."""

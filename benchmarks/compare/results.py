@@ -1,0 +1,45 @@
+"""What one contender did on one set, and the file that keeps it between runs."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Result:
+    set: str
+    contender: str
+    threads: int
+    split: int
+    version: str
+    """The library's. opticom's includes a digest of the build."""
+    data: str
+    """A digest of the set."""
+    rows: int
+    inputs: int
+    rmse: float
+    excess_mse: float | None
+    """The mean squared distance from the function without noise, where that is known."""
+    fit_seconds: float
+    fit_cpu_seconds: float
+    rows_per_second: float
+    model_bytes: int | None
+    estimated_rmse: float | None
+
+
+class Results:
+    """The newest result for each set, contender and number of threads, on one split."""
+
+    def __init__(self, file: Path, split: int) -> None:
+        self._file = file
+        stored = [Result(**json.loads(line)) for line in file.read_text().splitlines()] if file.exists() else []
+        self._latest = {(r.set, r.contender, r.threads): r for r in stored if r.split == split}
+
+    def get(self, name: str, contender: str, threads: int) -> Result | None:
+        return self._latest.get((name, contender, threads))
+
+    def add(self, result: Result) -> None:
+        self._latest[result.set, result.contender, result.threads] = result
+        self._file.parent.mkdir(parents=True, exist_ok=True)
+        with self._file.open("a") as file:
+            print(json.dumps(asdict(result)), file=file)
