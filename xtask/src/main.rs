@@ -1,8 +1,13 @@
 //! The project's chores: `cargo xtask --help` lists them.
 
+mod checks;
+mod command;
+mod compare;
 mod datasets;
 mod figure3;
 mod friedman;
+mod install;
+mod python;
 mod report;
 mod table1;
 mod table2;
@@ -13,10 +18,20 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Fetches the public data sets and rebuilds the published results.
+/// Runs the checks, fetches the public data sets and rebuilds the published results.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Run the Rust tests and the Python tests, the latter in a virtual environment under target/
+    Test(checks::TestArgs),
+    /// Run rustfmt, clippy, ruff and mypy
+    Lint,
+    /// Install the last commit in every way that a user might, and run the main job with each
+    CheckInstall(install::Args),
+    /// Compare accuracy and speed with CatBoost, LightGBM, XGBoost, EBM and a neural network
+    Peers(compare::Args),
+    /// Time every operation through Rust, the command line and Python
+    Timing(compare::Args),
     /// Download, verify and prepare the sets that datasets/manifest.toml lists
     ///
     /// Files that the folder named by OPTICOM_MIRROR has are taken from there.
@@ -38,6 +53,11 @@ fn root() -> &'static Path {
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
+        Task::Test(args) => checks::test(&args),
+        Task::Lint => checks::lint(),
+        Task::CheckInstall(args) => install::run_all(&args),
+        Task::Peers(args) => compare::run_script("peers", &args),
+        Task::Timing(args) => compare::run_script("timing", &args),
         Task::Fetch(choice) => datasets::run(&choice),
         Task::BenchTable1(args) => table1::run(&args),
         Task::Friedman(args) => table2::run(&args),
