@@ -40,20 +40,20 @@ impl<'a> Folds<'a> {
         let rows = problem.rows();
         let groups = problem.groups.map(|groups| (groups, groups.iter().max().map_or(0, |&last| last as usize + 1)));
         let groups = groups.filter(|&(_, count)| count >= FEWEST_GROUPS);
-        let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        let (eighths, units) = match groups {
-            Some((groups, count)) => (deal_groups(groups, count, &mut rng), count),
-            None => (deal_by_target(problem.target, &mut rng), rows),
+        let classes = match groups {
+            Some((groups, count)) => {
+                let mut sizes = vec![0; count];
+                groups.iter().for_each(|&group| sizes[group as usize] += 1);
+                let deal = |units: &[usize], hands, rng: &mut _| deal_by_size(units, &sizes, hands, rng);
+                let classes = classes(Vec::from_iter(0..count), usize::MAX, deal, seed, search);
+                groups.iter().map(|&group| classes[group as usize]).collect()
+            }
+            None => {
+                let mut order = Vec::from_iter(0..rows);
+                order.sort_by(|&a, &b| problem.target[a].total_cmp(&problem.target[b]));
+                classes(order, ENOUGH_AUDIT_ROWS, deal_in_turn, seed, search)
+            }
         };
-        let audited = search % units.clamp(1, 8);
-        let audit_share = (8 * ENOUGH_AUDIT_ROWS) as f64 / rows as f64;
-        rng.set_stream(1 + search as u64);
-        let classes: Vec<u8> = (eighths.iter())
-            .map(|&eighth| match (usize::from(eighth) + 7 - audited) % 8 {
-                FINAL if groups.is_none() && !rng.random_bool(audit_share.min(1.0)) => rng.random_range(0..FOLDS as u8),
-                class => class as u8,
-            })
-            .collect();
         let weights: Vec<f32> = match problem.weights {
             Some(weights) => {
                 let mean: f64 = weights.iter().map(|weight| weight / rows as f64).sum();
@@ -87,29 +87,49 @@ impl<'a> Folds<'a> {
     }
 }
 
-/// Deals each run of eight neighbouring targets to the eight classes, so that all classes have the same mean and tails.
-fn deal_by_target(target: &[f64], rng: &mut ChaCha8Rng) -> Vec<u8> {
-    let mut order: Vec<usize> = (0..target.len()).collect();
-    order.sort_by(|&a, &b| target[a].total_cmp(&target[b]));
-    let mut eighths = vec![0; target.len()];
-    let mut hand: Vec<u8> = (0..target.len().min(8) as u8).collect();
-    for run in order.chunks(8) {
-        hand.shuffle(rng);
-        run.iter().zip(&hand).for_each(|(&row, &eighth)| eighths[row] = eighth);
-    }
-    eighths
+/// The class of each unit, which is a row or a group. `deal` gives each of some units one of so many hands.
+///
+/// All searches of a fit deal the same eighths, and each audits another. The folds are dealt anew for each.
+fn classes(
+    units: Vec<usize>,
+    most_audited: usize,
+    deal: impl Fn(&[usize], usize, &mut ChaCha8Rng) -> Vec<u8>,
+    seed: u64,
+    search: usize,
+) -> Vec<u8> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let eighths = deal(&units, 8, &mut rng);
+    rng.set_stream(1 + search as u64);
+    let (audited, share) = (search % units.len().min(8), (8.0 * most_audited as f64 / units.len() as f64).min(1.0));
+    let others =
+        units.iter().zip(eighths).filter(|&(_, eighth)| usize::from(eighth) != audited || !rng.random_bool(share));
+    let others: Vec<usize> = others.map(|(&unit, _)| unit).collect();
+    let mut classes = vec![FINAL as u8; units.len()];
+    others.iter().zip(deal(&others, FOLDS, &mut rng)).for_each(|(&unit, fold)| classes[unit] = fold);
+    classes
 }
 
-/// Deals the groups in random order, each to the class with the fewest rows so far.
-fn deal_groups(groups: &[u32], count: usize, rng: &mut ChaCha8Rng) -> Vec<u8> {
-    let (mut sizes, mut order) = (vec![0; count], Vec::from_iter(0..count));
-    groups.iter().for_each(|&group| sizes[group as usize] += 1);
-    order.shuffle(rng);
-    let (mut filled, mut eighths) = ([0_usize; 8], vec![0; count]);
-    for group in order {
-        let emptiest = (0..8).min_by_key(|&eighth| filled[eighth]).unwrap_or(0);
-        filled[emptiest] += sizes[group];
-        eighths[group] = emptiest as u8;
+/// Gives each run of neighbouring units to all hands in random order. Rows come sorted by their target, so every hand
+/// gets the same mean and tails.
+fn deal_in_turn(units: &[usize], hands: usize, rng: &mut ChaCha8Rng) -> Vec<u8> {
+    let mut turn: Vec<u8> = (0..units.len().min(hands) as u8).collect();
+    let mut dealt = Vec::with_capacity(units.len());
+    for run in units.chunks(hands) {
+        turn.shuffle(rng);
+        dealt.extend(&turn[..run.len()]);
     }
-    groups.iter().map(|&group| eighths[group as usize]).collect()
+    dealt
+}
+
+/// Gives the units, in random order, each to the hand with the fewest rows so far.
+fn deal_by_size(units: &[usize], sizes: &[usize], hands: usize, rng: &mut ChaCha8Rng) -> Vec<u8> {
+    let mut order = Vec::from_iter(0..units.len());
+    order.shuffle(rng);
+    let (mut filled, mut dealt) = (vec![0; hands], vec![0; units.len()]);
+    for position in order {
+        let emptiest = (0..hands).min_by_key(|&hand| filled[hand]).unwrap_or(0);
+        filled[emptiest] += sizes[units[position]];
+        dealt[position] = emptiest as u8;
+    }
+    dealt
 }

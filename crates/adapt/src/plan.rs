@@ -19,6 +19,8 @@ const MAX_NODES: usize = 1_000_000;
 /// Searches are averaged only if each has room for this many nodes.
 const NODES_PER_SEARCH: usize = 20_000;
 
+const GROUPS_FOR_ONE_SEARCH: usize = 2000;
+
 /// The settings of a fit.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Plan {
@@ -78,6 +80,16 @@ impl Plan {
                 ..usual
             },
         }
+    }
+
+    /// The same plan for rows that are related in this many groups. Few groups make a search as unsteady as few rows.
+    #[must_use]
+    pub fn with_groups(self, groups: usize) -> Self {
+        let searches = self.searches.max((GROUPS_FOR_ONE_SEARCH / groups.max(1)).min(knob("gsearch", 4.0) as usize));
+        let share = self.searches as f64 / searches as f64;
+        let shared =
+            Self { searches, narrow_work: self.narrow_work * share.sqrt(), wide_work: self.wide_work * share, ..self };
+        if self.wide_work > 0.0 { shared } else { self }
     }
 
     /// A short search in place of this one, to settle a question before the real one starts.

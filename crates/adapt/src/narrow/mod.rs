@@ -4,6 +4,7 @@
 //! adds a step of their best combination to the model, and queues their neighbours.
 
 mod candidate;
+mod polynomials;
 mod queue;
 mod room;
 mod rough;
@@ -21,7 +22,7 @@ use self::queue::Queue;
 use self::room::Room;
 use self::trial::GramCache;
 use crate::polynomial::Polynomial;
-use crate::screen::Screen;
+use crate::screen::{Finding, Screen};
 use crate::search::Search;
 use crate::state::Trial;
 use crate::{Role, knob};
@@ -44,9 +45,9 @@ pub(crate) fn run(search: &mut Search) {
         return;
     }
     let mut stage = Stage::new(search);
-    stage.start_polynomials();
+    let findings = stage.screen();
     stage.seed();
-    let (mut idle, mut next_screening) = (0, 0);
+    let (mut idle, mut next_screening) = (0, if stage.start_polynomials(&findings) { 0 } else { 2 });
     for round in 0.. {
         if round == next_screening || idle == 2 {
             stage.screen();
@@ -55,7 +56,6 @@ pub(crate) fn run(search: &mut Search) {
         let (before, noise) = (stage.search.state.error(), stage.search.state.noise());
         stage.round();
         let after = stage.search.state.error();
-        stage.queue.scale_hopes((after / before).min(1.0));
         idle = if before - after < IDLE_GAIN * noise.min(before / 100.0) { idle + 1 } else { 0 };
         let Search { plan, state, progress, .. } = &*stage.search;
         let is_done =
@@ -122,30 +122,18 @@ impl<'s, 'a> Stage<'s, 'a> {
         (2.0 * (2.0 * self.mains.len() as f64).ln()).sqrt().max(SIGNIFICANCE) + knob("znew", 0.0)
     }
 
-    /// Sets up the linear and the quadratic polynomial, where rows and work allow. One that explains nearly everything
-    /// is taken whole, before any grid can imitate it badly.
-    fn start_polynomials(&mut self) {
-        let problem = self.search.state.problem;
-        let linear: Vec<usize> = (0..problem.coordinates.len()).filter(|&t| problem.coordinates[t].linear).collect();
-        for (degree, size) in [(1, linear.len() + 1), (2, (linear.len() + 1) * (linear.len() + 2) / 2)] {
-            let (cost, _) = Polynomial::costs(size, problem.rows());
-            if linear.len() > 1
-                && cost < knob("pshare", 0.25) * self.search.plan.narrow_work
-                && knob("prows", 2.0) as usize * size < problem.rows()
-            {
-                self.spend(cost, 0);
-                self.polynomials
-                    .extend(Polynomial::new(&self.search.state, &linear, degree).map(|p| (p, f64::INFINITY)));
-            }
-        }
-        let state = &self.search.state;
-        let trials = self.polynomials.iter().map(|(polynomial, _)| polynomial.trial(state));
-        let best = trials.max_by(|a, b| a.evidence.gain.total_cmp(&b.evidence.gain));
-        let is_decisive = |trial: &Trial| {
-            trial.evidence.significance > 3.0 && trial.evidence.gain > knob("polyfirst", 0.9) * state.error()
-        };
-        let decisive = best.filter(is_decisive).map(|trial| Finalist { position: None, trial });
-        self.advance(Vec::from_iter(decisive), 1.0);
+    /// A polynomial that explains nearly everything is taken whole, before any grid can imitate it badly. Returns
+    /// whether there was one.
+    fn start_polynomials(&mut self, findings: &[Finding]) -> bool {
+        let allowance = knob("pshare", 0.25) * self.search.plan.narrow_work;
+        let (chosen, work) = polynomials::choose(&self.search.state, findings, allowance);
+        self.spend(work, 0);
+        let (polynomials, trials): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
+        self.polynomials = polynomials.into_iter().map(|polynomial| (polynomial, f64::INFINITY)).collect();
+        let best = trials.into_iter().max_by(|a, b| a.evidence.gain.total_cmp(&b.evidence.gain));
+        let nearly_all = knob("polyfirst", 0.9) * self.search.state.error();
+        let decisive = best.filter(|trial| trial.evidence.significance > 3.0 && trial.evidence.gain > nearly_all);
+        decisive.map(|trial| self.advance(vec![Finalist { position: None, trial }], 1.0)).is_some()
     }
 
     /// Queues a coarse, a smooth and a fine grid on each input, and a coarse one on each other view.
@@ -166,13 +154,15 @@ impl<'s, 'a> Stage<'s, 'a> {
     }
 
     /// Queues a grid for each input, pair and triple that stands out in the residual.
-    fn screen(&mut self) {
+    fn screen(&mut self) -> Vec<Finding> {
         let search = &*self.search;
-        for finding in self.screen.run(&search.state, |t| search.merit(t).gain) {
+        let findings = self.screen.run(&search.state, |t| search.merit(t).gain);
+        for finding in &findings {
             let finer = finding.levels.iter().map(|&(t, level)| (t, level + 1));
             let candidate = Candidate::new(finer, Penalty::Rough, search.state.problem.coordinates);
             self.queue.offer(candidate, finding.gain, FIRST_LAMBDA);
         }
+        findings
     }
 
     fn round(&mut self) {
@@ -182,7 +172,7 @@ impl<'s, 'a> Stage<'s, 'a> {
         let polynomial_trial = |(polynomial, gain): &mut (Polynomial, f64)| {
             let trial = polynomial.trial(state);
             *gain = trial.evidence.gain;
-            (trial, Polynomial::costs(polynomial.size(), state.rows()).1)
+            (trial, polynomial.cost(state.rows()))
         };
         let grid_trial = |&at: &usize| trial::trial(state, grams, &queue.entry(at).candidate, queue.entry(at).lambda);
         let (polynomials, grids): (Vec<_>, Vec<_>) = rayon::join(
@@ -222,6 +212,7 @@ impl<'s, 'a> Stage<'s, 'a> {
         };
         let (summaries, noise): (Vec<_>, _) = (finalists.iter().map(summary).collect(), self.search.state.noise());
         let coefficients = self.search.state.advance(finalists.into_iter().map(|f| f.trial).collect(), step);
+        self.queue.scale_hopes((self.search.state.noise() / noise).min(1.0));
 
         let mut parents = Vec::new();
         for ((position, gain, shapes), coefficient) in summaries.into_iter().zip(coefficients) {

@@ -33,6 +33,9 @@ fn search(sample: &Sample, options: &Options, room: Option<usize>, monitor: &dyn
     let mut inputs = describe(&data.inputs);
     let views = Views::new(&inputs, data, room.is_none_or(size::is_ample))?;
     let mut plan = Plan::new(options.effort, data.rows(), options.seed);
+    if let Some(last) = sample.groups.iter().flatten().max() {
+        plan = plan.with_groups(*last as usize + 1);
+    }
     if let Some(room) = room {
         plan = plan.with_max_nodes(room);
     }
