@@ -41,6 +41,14 @@ impl<R: Real> Cells<R> {
         }
         for (entry, shares) in shape.lines().iter().zip(&mut self.shares) {
             let Axis::Line { level, missing } = entry.axis else { continue };
+            if (level, missing) == (0, false) {
+                // Most lines of the paper's grids are one cell, so the share is the coordinate, clamped as `place` does.
+                for (share, &x) in shares.iter_mut().zip(points.coordinate(entry.coordinate)) {
+                    let below = if x < R::ONE { x } else { R::ONE };
+                    *share = if below > R::ZERO { below } else { R::ZERO };
+                }
+                continue;
+            }
             for ((node, share), &x) in first_nodes.iter_mut().zip(shares).zip(points.coordinate(entry.coordinate)) {
                 let (cell, part) = Axis::Line { level, missing }.place(x);
                 *node += cell * entry.stride;
