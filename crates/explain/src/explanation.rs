@@ -8,12 +8,14 @@ use crate::effects::Background;
 use crate::measure::{Purpose, draw, stream};
 use crate::part::Part;
 use crate::sobol::{Indices, promising_pairs, variances};
-use crate::{Contributor, Effect, Quality, Surface, importance};
+use crate::{Contributor, Effect, LocalEffect, Quality, Surface, importance};
 
 /// The interactions that are listed, and those of them that get a surface.
 const INTERACTIONS: [usize; 2] = [20, 6];
-/// A smaller share of the variance is not worth listing.
-const NEGLIGIBLE: f64 = 1e-4;
+/// The shares of the variance below which a pair is not worth listing, and not worth a surface.
+const NEGLIGIBLE: [f64; 2] = [1e-4, 1e-3];
+/// The most important inputs, which the report shows and which get a local effect.
+pub(crate) const LEADING_INPUTS: usize = 24;
 
 /// What a model has learned. Every `error` is the standard error of sampling, not the uncertainty of the fit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -57,6 +59,8 @@ pub struct InputSummary {
     pub sobol_error: f64,
     /// Its effect curve.
     pub effect: Effect,
+    /// The same curve near the given rows. Only the most important numeric inputs have one.
+    pub local_effect: Option<LocalEffect>,
 }
 
 /// What two inputs do together, beyond the sum of their effects.
@@ -87,14 +91,21 @@ pub fn explain(model: &Model, data: Option<&Table>, seed: u64) -> Result<Explana
     let mut indices = vec![Indices::default(); model.inputs.len()];
     part.players.iter().zip(&singles.inputs).for_each(|(player, &own)| indices[player.input] = own);
     let background = Background::for_curves(part, seed);
-    let summary = |input: usize| InputSummary {
-        name: model.inputs[input].name.clone(),
-        importance: importances[input].0,
-        importance_error: importances[input].1,
-        sobol_first: indices[input].own.value.clamp(0.0, 1.0),
-        sobol_total: indices[input].total.value.min(1.0),
-        sobol_error: indices[input].own.error.max(indices[input].total.error),
-        effect: background.effect(input),
+    let summary = |input: usize| {
+        let (effect, Indices { own, total }) = (background.effect(input), indices[input]);
+        let (importance, importance_error) = importances[input];
+        let leads = importances.iter().filter(|other| other.0 > importance).count() < LEADING_INPUTS;
+        let local = rows.as_ref().zip(part.player(input)).filter(|_| leads);
+        InputSummary {
+            name: model.inputs[input].name.clone(),
+            importance,
+            importance_error,
+            sobol_first: own.value.clamp(0.0, 1.0),
+            sobol_total: total.value.min(1.0),
+            sobol_error: own.error.max(total.error),
+            local_effect: local.and_then(|(rows, player)| LocalEffect::new(part, player, &effect.at, rows, seed)),
+            effect,
+        }
     };
     Ok(Explanation {
         target: model.target.clone(),
@@ -116,7 +127,7 @@ fn interactions(part: &Part, singles: &[Indices], rows: Option<&Rows>, seed: u64
         return Vec::new();
     }
     let mut ranked: Vec<_> = pairs.iter().zip(variances(part, &pairs, seed).pairs).collect();
-    ranked.retain(|(_, indices)| indices.total.value >= NEGLIGIBLE);
+    ranked.retain(|(_, indices)| indices.total.value >= NEGLIGIBLE[0]);
     ranked.sort_by(|a, b| b.1.total.value.total_cmp(&a.1.total.value));
     ranked.truncate(INTERACTIONS[0]);
     let interaction = |(rank, (pair, Indices { own, total })): (usize, (&[usize; 2], Indices))| {
@@ -126,7 +137,7 @@ fn interactions(part: &Part, singles: &[Indices], rows: Option<&Rows>, seed: u64
             strength: total.value.min(1.0),
             sobol_second: own.value.clamp(0.0, 1.0),
             error: own.error.max(total.error),
-            surface: (rank < INTERACTIONS[1])
+            surface: (rank < INTERACTIONS[1] && total.value >= NEGLIGIBLE[1])
                 .then(|| Background::for_surface(part, players, seed).surface(players, rows)),
         }
     };

@@ -64,9 +64,14 @@ impl<'m> Part<'m> {
         self.players.binary_search_by_key(&input, |player| player.input).ok().map(|found| &self.players[found])
     }
 
-    /// The cost of evaluating one row, then changing each input in turn.
+    /// The cost of evaluating one row.
+    pub fn cost(&self) -> f64 {
+        self.terms.iter().map(|term| cost(term)).sum()
+    }
+
+    /// The same, and then of changing each input in turn.
     pub fn walk_cost(&self) -> f64 {
-        self.terms.iter().map(|term| cost(term)).chain(self.players.iter().map(|player| player.cost)).sum()
+        self.cost() + self.players.iter().map(|player| player.cost).sum::<f64>()
     }
 
     /// The coordinates of `len` rows, given the column of each player's input. Other inputs count as missing.

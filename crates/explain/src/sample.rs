@@ -69,11 +69,7 @@ impl<'a> Sample<'a> {
             let (earlier, rest) = self.coordinates.split_at_mut(position * len);
             let (feature, out) = (&self.part.model.features[position], &mut rest[..len]);
             match (feature, donor) {
-                (Feature::Direction { .. }, _) => {
-                    for (row, out) in out.iter_mut().enumerate() {
-                        *out = feature.coordinate(|_| f64::NAN, |member| earlier[member * len + row]);
-                    }
-                }
+                (Feature::Direction { .. }, _) => feature.column(&[], earlier, out),
                 (_, Donor::Rows(rows)) => out.copy_from_slice(&rows[position * len..][..len]),
                 (_, Donor::Row(row)) => out.fill(row[position]),
                 (_, Donor::Values(values)) => {

@@ -27,9 +27,32 @@ impl Grid {
                         (Basis::Multilinear, NodeValues::Dense(dense)) => {
                             in_cells(shape, dense, &cells, &mut pairs, &mut jets);
                         }
-                        (_, NodeValues::Dense(dense)) => in_simplices(shape, &cells, &mut jets, |n| dense[n as usize]),
+                        (_, NodeValues::Dense(dense)) => {
+                            in_simplices(
+                                shape,
+                                &cells,
+                                &mut jets,
+                                #[inline(always)]
+                                |nodes, out| {
+                                    out.iter_mut()
+                                        .zip(nodes)
+                                        .take(block.len())
+                                        .for_each(|(out, &node)| *out = dense[node as usize]);
+                                },
+                            );
+                        }
                         (_, NodeValues::Sparse(table)) => {
-                            in_simplices(shape, &cells, &mut jets, |n| table.get(n).into())
+                            in_simplices(
+                                shape,
+                                &cells,
+                                &mut jets,
+                                #[inline(always)]
+                                |nodes, out| {
+                                    out.iter_mut()
+                                        .zip(table.get_block(nodes))
+                                        .for_each(|(out, value)| *out = value.into());
+                                },
+                            );
                         }
                     }
                     values[block.clone()].iter_mut().zip(&jets[0]).for_each(|(out, value)| *out += factor * value);
@@ -166,7 +189,12 @@ fn fold<const K: usize>(cell: &[Pair], shares: [f64; K]) -> [Pair; 5] {
 /// The simplicial basis. A line's derivative is the difference across the simplex's one edge along it, so each line
 /// needs its rank among the shares: k²/2 comparisons a point, and no sort.
 #[inline(always)]
-fn in_simplices(shape: &Shape, cells: &Cells<f64>, jets: &mut Jets, value: impl Fn(u32) -> f64) {
+fn in_simplices(
+    shape: &Shape,
+    cells: &Cells<f64>,
+    jets: &mut Jets,
+    look_up: impl Fn(&[u32; BLOCK], &mut [f64; BLOCK]),
+) {
     let (lines, shares) = (shape.lines(), cells.shares());
     // For each line: its rank in the high half, and the way from the first node to its edge's end in the low half.
     let mut edges: Vec<_> = lines.iter().map(|line| [u64::from(line.stride); BLOCK]).collect();
@@ -183,17 +211,22 @@ fn in_simplices(shape: &Shape, cells: &Cells<f64>, jets: &mut Jets, value: impl 
         }
     }
     let (first, slopes) = jets.split_at_mut(1);
-    let (nodes, mut vertices) = (cells.first_nodes(), vec![[0.0; BLOCK]; lines.len() + 1]);
-    vertices[0].iter_mut().zip(nodes).for_each(|(vertex, &node)| *vertex = value(node));
+    let (len, mut vertices) = (cells.first_nodes().len().min(BLOCK), vec![[0.0; BLOCK]; lines.len() + 1]);
+    let (mut nodes, mut ends) = ([0; BLOCK], [0; BLOCK]);
+    nodes[..len].copy_from_slice(cells.first_nodes());
+    look_up(&nodes, &mut vertices[0]);
     for (slopes, edges) in slopes.iter_mut().zip(&edges) {
-        for (i, ((slope, &edge), &node)) in slopes.iter_mut().zip(edges).zip(nodes).enumerate() {
-            *slope = value(node + edge as u32);
-            vertices[(edge >> 32) as usize + 1][i] = *slope;
+        for i in 0..BLOCK {
+            ends[i] = nodes[i] + edges[i] as u32;
+        }
+        look_up(&ends, slopes);
+        for i in 0..len {
+            vertices[(edges[i] >> 32) as usize + 1][i] = slopes[i];
         }
     }
     first[0] = vertices[0];
     for ((slopes, edges), shares) in slopes.iter_mut().zip(&edges).zip(shares) {
-        for i in 0..nodes.len().min(BLOCK) {
+        for i in 0..len {
             slopes[i] -= vertices[(edges[i] >> 32) as usize][i];
             first[0][i] += shares[i] * slopes[i];
         }

@@ -98,9 +98,6 @@ fn add_unrolled<const K: usize, const CORNERS: usize>(
     out: &mut [f64],
 ) {
     let (lines, shares) = (&shape.lines()[..K], &cells.shares()[..=K]);
-    let offsets: [usize; CORNERS] = std::array::from_fn(|corner| {
-        (0..K).map(|line| (corner >> (K - 1 - line) & 1) * lines[line].stride as usize).sum()
-    });
     if values.len() == 2 * CORNERS {
         // A grid of one cell needs no look-up, so the loop vectorises across the points.
         let pairs: [Pair; CORNERS] = std::array::from_fn(|corner| [values[2 * corner], values[2 * corner + 1]]);
@@ -110,14 +107,9 @@ fn add_unrolled<const K: usize, const CORNERS: usize>(
         }
         return;
     }
-    let mut blended = [[0.0; 2]; BLOCK];
+    let (offsets, mut blended) = (PairOffsets::<CORNERS>::new(lines), [[0.0; 2]; BLOCK]);
     for (i, (pair, &node)) in blended.iter_mut().zip(cells.first_nodes()).enumerate() {
-        let cell = &values[node as usize..node as usize + offsets[CORNERS - 1] + 2];
-        let mut pairs = [[0.0; 2]; CORNERS];
-        for (pair, &offset) in pairs.iter_mut().zip(&offsets) {
-            // SAFETY: the last offset is the largest, and `cell` holds two values from there on.
-            *pair = unsafe { cell.as_ptr().add(offset).cast::<Pair>().read() };
-        }
+        let pairs = offsets.load(values, node);
         *pair = blend_cell::<K, CORNERS>(pairs, std::array::from_fn(|line| shares[line][i]));
     }
     for ((out, [low, high]), &share) in out.iter_mut().zip(&blended).zip(&shares[K]) {

@@ -59,16 +59,26 @@ impl Feature {
         let mut coordinates = vec![0.0; features.len() * len];
         for (position, feature) in features.iter().enumerate() {
             let (earlier, rest) = coordinates.split_at_mut(position * len);
-            if let Self::Number { input, warp, missing } = feature {
-                warp.apply_all(&inputs[input * len..][..len], rest);
-                rest[..len].iter_mut().for_each(|out| *out = if out.is_nan() { *missing } else { *out });
-                continue;
-            }
-            for (row, out) in rest[..len].iter_mut().enumerate() {
-                *out = feature.coordinate(|input| inputs[input * len + row], |feature| earlier[feature * len + row]);
-            }
+            feature.column(inputs, earlier, &mut rest[..len]);
         }
         coordinates
+    }
+
+    /// [`Feature::coordinate`] for `out.len()` rows. `inputs` and `earlier` run column by column.
+    pub fn column(&self, inputs: &[f64], earlier: &[f64], out: &mut [f64]) {
+        let len = out.len();
+        match self {
+            Self::Number { input, warp, missing } => {
+                warp.apply_all(&inputs[input * len..][..len], out);
+                out.iter_mut().for_each(|out| *out = if out.is_nan() { *missing } else { *out });
+            }
+            Self::Label { input, .. } => {
+                out.iter_mut()
+                    .zip(&inputs[input * len..])
+                    .for_each(|(out, &code)| *out = self.coordinate(|_| code, |_| 0.0));
+            }
+            Self::Direction { weights, warp } => warp.apply_all(&weighted_sums(weights, earlier, len), out),
+        }
     }
 
     /// The inputs on which this feature depends, given the features that it belongs to.
@@ -93,4 +103,13 @@ impl Feature {
             }),
         }
     }
+}
+
+/// The sum behind a direction, for each of `len` rows.
+pub(crate) fn weighted_sums(weights: &[(usize, f64)], coordinates: &[f64], len: usize) -> Vec<f64> {
+    let mut sums = vec![0.0; len];
+    for &(member, weight) in weights {
+        sums.iter_mut().zip(&coordinates[member * len..]).for_each(|(sum, coordinate)| *sum += weight * coordinate);
+    }
+    sums
 }

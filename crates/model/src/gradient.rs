@@ -3,6 +3,7 @@
 use ndarray::Array2;
 use opticom_grid::Points;
 
+use crate::feature::weighted_sums;
 use crate::{Extrapolation, Feature, InputError, Model, Rows, Table};
 
 impl Model {
@@ -29,20 +30,20 @@ impl Model {
         let (mut sums, mut by_feature) = (vec![0.0; len], vec![0.0; coordinates.len()]);
         self.grids.add_gradients(Points::new(&coordinates, len), &mut sums, &mut by_feature);
         let by_sum: Vec<f64> = sums.iter().map(|&sum| self.output.secant(sum, sum)).collect();
-        let mut gradients = vec![0.0; block.len()];
+        let (mut gradients, mut slopes) = (vec![0.0; block.len()], vec![0.0; len]);
         for (position, feature) in self.features.iter().enumerate().rev() {
             let (earlier, own) = by_feature.split_at_mut(position * len);
             match feature {
                 Feature::Number { input, warp, .. } => {
-                    for row in 0..len {
-                        gradients[input * len + row] += by_sum[row] * own[row] * warp.slope(block[input * len + row]);
-                    }
+                    warp.slopes_at(&block[input * len..][..len], &mut slopes);
+                    slopes.iter_mut().zip(&by_sum).for_each(|(slope, by_sum)| *slope *= by_sum);
+                    add_products(&mut gradients[input * len..], 1.0, own, &slopes);
                 }
                 Feature::Direction { weights, warp } => {
-                    let mut along = vec![0.0; len];
-                    weights.iter().for_each(|&(member, weight)| add(&mut along, weight, &coordinates[member * len..]));
-                    along.iter_mut().zip(&*own).for_each(|(along, own)| *along = own * warp.slope(*along));
-                    weights.iter().for_each(|&(member, weight)| add(&mut earlier[member * len..], weight, &along));
+                    warp.slopes_at(&weighted_sums(weights, &coordinates, len), &mut slopes);
+                    for &(member, weight) in weights {
+                        add_products(&mut earlier[member * len..], weight, own, &slopes);
+                    }
                 }
                 Feature::Label { .. } => {}
             }
@@ -82,6 +83,6 @@ impl Model {
     }
 }
 
-fn add(sums: &mut [f64], factor: f64, values: &[f64]) {
-    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
+fn add_products(sums: &mut [f64], factor: f64, a: &[f64], b: &[f64]) {
+    sums.iter_mut().zip(a.iter().zip(b)).for_each(|(sum, (a, b))| *sum += factor * a * b);
 }

@@ -53,8 +53,34 @@ impl Warp {
         self.on_segment(self.segment(x), x)
     }
 
-    /// [`Warp::apply`] for many values. Counting the knots below each value vectorises, and a search does not.
+    /// [`Warp::apply`] for many values.
     pub fn apply_all(&self, xs: &[f64], out: &mut [f64]) {
+        self.map_segments(
+            xs,
+            out,
+            #[inline(always)]
+            |segment, inside, _| self.on_segment(segment, inside),
+        );
+    }
+
+    /// The derivative at each value: from the right at a knot, from the left at the last one, and zero outside or at NaN.
+    pub fn slopes_at(&self, xs: &[f64], out: &mut [f64]) {
+        let last = self.knots.len().saturating_sub(2);
+        self.map_segments(
+            xs,
+            out,
+            #[inline(always)]
+            |segment, inside, x| {
+                let slope = self.slopes[segment.min(last)];
+                if inside == x { slope } else { 0.0 }
+            },
+        );
+    }
+
+    /// Calls `map` with each value's segment, the value clamped, and the value. Counting the knots below each value
+    /// vectorises, and a search does not.
+    #[inline(always)]
+    fn map_segments(&self, xs: &[f64], out: &mut [f64], map: impl Fn(usize, f64, f64) -> f64) {
         const RUN: usize = 32;
         let (first, last) = (self.knots[0], self.knots[self.knots.len() - 1]);
         let ((runs, rest), (outs, rest_out)) = (xs.as_chunks::<RUN>(), out[..xs.len()].as_chunks_mut::<RUN>());
@@ -71,24 +97,19 @@ impl Warp {
                         keep_iterations_apart();
                     }
                     for i in 0..RUN {
-                        out[i] = self.on_segment(segments[i], inside[i]);
+                        out[i] = map(segments[i], inside[i], run[i]);
                     }
                 }
             },
         );
-        rest_out.iter_mut().zip(rest).for_each(|(out, &x)| *out = self.apply(x));
+        for (out, &x) in rest_out.iter_mut().zip(rest) {
+            let inside = x.clamp(first, last);
+            *out = map(self.segment(inside), inside, x);
+        }
     }
 
     #[inline(always)]
     fn on_segment(&self, segment: usize, x: f64) -> f64 {
         self.values[segment] + self.slopes[segment] * (x - self.knots[segment])
-    }
-
-    /// The derivative at `x`: from the right at a knot, from the left at the last one, and zero outside or at NaN.
-    #[inline]
-    pub fn slope(&self, x: f64) -> f64 {
-        let last = self.knots.len() - 1;
-        let inside = self.knots[0] <= x && x <= self.knots[last];
-        if inside { self.slopes[self.segment(x).min(last.saturating_sub(1))] } else { 0.0 }
     }
 }

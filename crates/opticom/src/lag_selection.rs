@@ -16,7 +16,7 @@ const TOLERATED: f64 = 1.02;
 /// Quick fits are noisy, so the search goes on until the error is this many times the lowest.
 const HOPELESS: f64 = 10.0;
 
-/// The adaptive method on the inputs that help. The others stay in the model, unused.
+/// The adaptive method on the inputs that help. The others stay in the model, unused, unless its size is limited.
 pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<ModelParts, Error> {
     let quick = Options { effort: Effort::Fast, ..options.clone() };
     let (mut kept, mut lowest, mut best) = (Vec::from_iter(0..data.inputs.columns().len()), f64::INFINITY, None);
@@ -42,7 +42,11 @@ pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> R
     let is_final = options.effort == Effort::Fast || monitor.should_stop();
     let mut parts =
         if is_final { pilot.into_parts() } else { adaptive::fit(&with_inputs(data, &kept)?, options, monitor)? };
-    parts.inputs = describe(&data.inputs);
+    if options.max_size.is_some() {
+        return Ok(parts);
+    }
+    let fitted = std::mem::replace(&mut parts.inputs, describe(&data.inputs));
+    kept.iter().zip(fitted).for_each(|(&position, input)| parts.inputs[position] = input);
     for feature in parts.features.iter_mut().chain(parts.spread.iter_mut().flat_map(|spread| &mut spread.features)) {
         if let Feature::Number { input, .. } | Feature::Label { input, .. } = feature {
             // The place after the last input is the prediction's.

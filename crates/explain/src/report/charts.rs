@@ -1,11 +1,13 @@
 //! The report's charts, each as one SVG element.
 
+use std::collections::BTreeMap;
+
 use opticom_model::{Input, NumericInput};
 
 use super::plot::{Plot, Scale};
 use super::text::{number_to, shorten, time};
 use crate::effects::is_discrete;
-use crate::{Effect, Positions, Quality, Surface};
+use crate::{Effect, InputSummary, Positions, Quality, Surface};
 
 /// The commonest labels whose effects are drawn.
 pub(super) const LABELS: usize = 10;
@@ -13,7 +15,7 @@ pub(super) const LABELS: usize = 10;
 const EFFECT_HEIGHT: f64 = 165.0;
 const DENSITY_HEIGHT: f64 = 0.3;
 /// The shades on either side of zero in a heat map.
-const SHADES: f64 = 12.0;
+const SHADES: f64 = 20.0;
 
 pub(super) fn predicted_against_actual(quality: &Quality) -> String {
     let scale = Scale::around(quality.actual.iter().chain(&quality.predicted).copied(), 0.04);
@@ -53,25 +55,34 @@ pub(super) fn residual_histogram(quality: &Quality) -> String {
 }
 
 /// `least` is the smallest range of effects to show: a negligible effect should look flat.
-pub(super) fn effect(input: &Input, effect: &Effect, least: f64) -> String {
-    let missing = (input.missing_share > 0.0).then_some(effect.missing);
+pub(super) fn effect(input: &Input, summary: &InputSummary, least: f64) -> String {
+    let missing = (input.missing_share > 0.0).then_some(summary.effect.missing);
     let plot = match input.numeric() {
-        Some(numeric) => curve(numeric, effect, missing, least),
-        None => label_bars(effect, missing, least),
+        Some(numeric) => curve(numeric, summary, missing, least),
+        None => label_bars(&summary.effect, missing, least),
     };
     plot.finish(&format!("Effect of {}", input.name))
 }
 
-fn curve(numeric: &NumericInput, effect: &Effect, missing: Option<f64>, least: f64) -> Plot {
+fn curve(numeric: &NumericInput, summary: &InputSummary, missing: Option<f64>, least: f64) -> Plot {
     // A far outlier would squeeze all other rows into a corner.
     let (first, last) = (numeric.quantiles[0], numeric.quantiles[numeric.quantiles.len() - 1]);
     let reach = if last > first { (last - first) / 2.0 } else { f64::INFINITY };
-    let all = effect.at.x.iter().copied().zip(effect.values.iter().copied());
-    let points: Vec<_> = all.filter(|&(x, _)| first - reach <= x && x <= last + reach).collect();
+    let at = &summary.effect.at;
+    let shown = |values: &[f64]| -> Vec<_> {
+        at.x.iter()
+            .copied()
+            .zip(values.iter().copied())
+            .filter(|&(x, _)| first - reach <= x && x <= last + reach)
+            .collect()
+    };
+    let (points, local) =
+        (shown(&summary.effect.values), summary.local_effect.as_ref().map(|local| shown(&local.values)));
+    let heights = points.iter().chain(local.iter().flatten()).map(|point| point.1);
     let x = Scale::around(points.iter().map(|point| point.0), 0.03);
-    let y = Scale::around(points.iter().map(|point| point.1).chain(missing).chain([-least, least]), 0.08);
+    let y = Scale::around(heights.chain(missing).chain([-least, least]), 0.08);
     let mut plot = Plot::new(if numeric.time { x.in_time() } else { x }, y, EFFECT_HEIGHT, ["", ""]);
-    let bars = if is_discrete(numeric) { spikes(&plot.x, &effect.at) } else { histogram(numeric) };
+    let bars = if is_discrete(numeric) { spikes(&plot.x, at) } else { histogram(numeric) };
     let tallest = bars.iter().map(|bar| bar.2).fold(f64::MIN_POSITIVE, f64::max);
     let top = |height: f64| plot.y.low + DENSITY_HEIGHT * (plot.y.high - plot.y.low) * height / tallest;
     let shown = bars.iter().filter(|bar| plot.x.low <= bar.0 && bar.1 <= plot.x.high);
@@ -83,6 +94,9 @@ fn curve(numeric: &NumericInput, effect: &Effect, missing: Option<f64>, least: f
         let lift = if points.last().is_some_and(|end| end.1 > value) { -12.0 } else { 5.0 };
         plot.line("missing", [(plot.x.low, value), (plot.x.high, value)]);
         plot.add(format!("<text class='missing' x='{}' y='{:.1}'>missing</text>", plot.right, plot.up(value) - lift));
+    }
+    if let Some(local) = local {
+        plot.line("curve local", local);
     }
     plot.line("curve", points.iter().copied());
     if is_discrete(numeric) {
@@ -152,21 +166,23 @@ pub(super) fn pure_interaction(surface: &Surface) -> Vec<Vec<f64>> {
 
 /// The chart, and the value of its darkest shade.
 pub(super) fn heat_map(inputs: [&Input; 2], surface: &Surface, values: &[Vec<f64>]) -> (String, f64) {
-    let [x, y] = [0, 1].map(|side| Scale::of_cells(side_labels(inputs[side], &surface.at[side])));
-    let mut plot = Plot::new(x, y, 240.0, inputs.map(|input| input.name.as_str()));
+    // Labels have more room on the upright axis.
+    let sides = if surface.at[0].labels.is_some() && surface.at[1].labels.is_none() { [1, 0] } else { [0, 1] };
+    let [x, y] = sides.map(|side| Scale::of_cells(side_labels(inputs[side], &surface.at[side])));
+    let mut plot = Plot::new(x, y, 240.0, sides.map(|side| inputs[side].name.as_str()));
+    let cells: Vec<[usize; 2]> = (0..values.len()).flat_map(|i| (0..values[i].len()).map(move |j| [i, j])).collect();
     // With few rows a cell, an empty one would be chance.
-    let cells = values.iter().map(Vec::len).sum::<usize>() as u64;
-    let rows = surface.rows.as_ref().filter(|rows| rows.iter().flatten().sum::<u64>() >= 5 * cells);
-    let darkest = values.iter().flatten().fold(0.0, |most: f64, value| most.max(value.abs()));
-    let (mut shades, mut empty) = (std::collections::BTreeMap::<i32, String>::new(), String::new());
-    for (i, j, value) in
-        values.iter().enumerate().flat_map(|(i, row)| row.iter().enumerate().map(move |(j, v)| (i, j, v)))
-    {
-        let cell = plot.outline((i as f64, j as f64), (i as f64 + 1.0, j as f64 + 1.0));
-        if rows.is_some_and(|rows| rows[i][j] == 0) {
-            empty += &cell;
-        }
-        *shades.entry((SHADES * value / darkest).round() as i32).or_default() += &cell;
+    let rows = surface.rows.as_ref().filter(|rows| rows.iter().flatten().sum::<u64>() >= 5 * cells.len() as u64);
+    let (empty, filled): (Vec<_>, Vec<_>) =
+        cells.into_iter().partition(|&[i, j]| rows.is_some_and(|rows| rows[i][j] == 0));
+    let outline = |cell: &[usize; 2]| {
+        let [x, y] = sides.map(|side| cell[side] as f64);
+        plot.outline((x, y), (x + 1.0, y + 1.0))
+    };
+    let darkest = filled.iter().fold(0.0, |most: f64, &[i, j]| most.max(values[i][j].abs()));
+    let (mut shades, empty) = (BTreeMap::<i32, String>::new(), empty.iter().map(outline).collect::<String>());
+    for cell @ &[i, j] in &filled {
+        *shades.entry((SHADES * values[i][j] / darkest).round() as i32).or_default() += &outline(cell);
     }
     plot.path("paper", &plot.outline((0.0, 0.0), (plot.x.high, plot.y.high)));
     for (shade, cells) in shades {
@@ -179,7 +195,7 @@ pub(super) fn heat_map(inputs: [&Input; 2], surface: &Surface, values: &[Vec<f64
 
 fn side_labels(input: &Input, at: &Positions) -> Vec<String> {
     if let Some(labels) = &at.labels {
-        return labels.iter().map(|label| shorten(label, 13)).collect();
+        return labels.iter().map(|label| shorten(label, 16)).collect();
     }
     let span = at.x[at.x.len() - 1] - at.x[0];
     let label = |&x: &f64| match input.numeric() {

@@ -7,11 +7,9 @@ mod text;
 
 use opticom_model::{Link, Method, Model};
 
+use crate::explanation::LEADING_INPUTS;
 use crate::{Explanation, Interaction};
 use text::{counted, escape, grouped, number, percent};
-
-/// The most important inputs, which get a row and a chart.
-const SHOWN_INPUTS: usize = 24;
 
 /// The self-contained page for a model and its [explanation](crate::explain).
 pub fn html_report(model: &Model, explanation: &Explanation) -> String {
@@ -124,9 +122,9 @@ fn importances(explanation: &Explanation, ranked: &[usize]) -> String {
     };
     let mut body = format!(
         "<table class='ranks'><thead><tr><th>Input<th>Importance<th>Sobol index: alone / total</thead>{}</table>",
-        ranked.iter().take(SHOWN_INPUTS).map(row).collect::<String>()
+        ranked.iter().take(LEADING_INPUTS).map(row).collect::<String>()
     );
-    let rest = ranked.get(SHOWN_INPUTS..).unwrap_or_default();
+    let rest = ranked.get(LEADING_INPUTS..).unwrap_or_default();
     let unused: Vec<usize> = (0..inputs.len()).filter(|input| !ranked.contains(input)).collect();
     for (title, listed) in [("Less important", rest), ("Not used", &unused)] {
         let mut names: Vec<_> = listed.iter().take(30).map(|&input| escape(&inputs[input].name)).collect();
@@ -152,7 +150,13 @@ fn effects(model: &Model, explanation: &Explanation, ranked: &[usize]) -> String
         if let Some(labels) = input.categorical().map(|known| known.labels.len()).filter(|&n| n > charts::LABELS) {
             aside = format!("{} of {} · {aside}", charts::LABELS, counted(labels, "label"));
         }
-        figure(&escape(&input.name), &aside, &charts::effect(input, &summary.effect, 0.1 * explanation.deviation))
+        figure(&escape(&input.name), &aside, &charts::effect(input, summary, 0.1 * explanation.deviation))
+    };
+    let legend = if explanation.inputs.iter().any(|input| input.local_effect.is_some()) {
+        "<p class='legend'><span><i></i>with the other inputs drawn independently</span>\
+         <span><i class='local'></i>on the rows given, which is safer where the two differ</span></p>"
+    } else {
+        ""
     };
     let lead = format!(
         "How far the mean prediction of <b>{}</b> moves when one input is held at a value. \
@@ -161,14 +165,18 @@ fn effects(model: &Model, explanation: &Explanation, ranked: &[usize]) -> String
     );
     match ranked {
         [] => String::new(),
-        _ => section("What each input does", &lead, &figures(ranked.iter().take(SHOWN_INPUTS).map(chart))),
+        _ => section(
+            "What each input does",
+            &lead,
+            &(legend.to_owned() + &figures(ranked.iter().take(LEADING_INPUTS).map(chart))),
+        ),
     }
 }
 
 fn interactions(model: &Model, explanation: &Explanation) -> String {
     const TITLE: &str = "What inputs do together";
-    if explanation.interactions.is_empty() {
-        return section(TITLE, "No pair of inputs interacts: their effects simply add up.", "");
+    if explanation.interactions.iter().all(|pair| pair.surface.is_none()) {
+        return section(TITLE, "No pair of inputs adds as much as 0.1% of the variance to their separate effects.", "");
     }
     let title = |pair: &Interaction| format!("{} × {}", escape(&pair.inputs[0]), escape(&pair.inputs[1]));
     let chart = |pair: &Interaction| {

@@ -6,6 +6,8 @@
 
 mod scales;
 
+use std::collections::BTreeMap;
+
 use opticom_grid::{Axis, Basis, Grid, GridSum, Shape, Term};
 use opticom_model::{Feature, Input, InputKind, Rows, Spread, Warp};
 
@@ -55,7 +57,10 @@ pub(crate) fn fit(
             scale.terms.extend(own.terms.into_iter().map(|term| Term { coefficient: 1.0 / parts as f64, ..term }));
         }
     }
-    let (features, scales) = pruned(source.features, scales);
+    // Both sides have the same shapes, and so keep the same features.
+    let mut scales = scales.map(merged);
+    let [used, _] = scales.each_mut().map(GridSum::drop_unused_coordinates);
+    let features = used.into_iter().map(|feature| source.features[feature].clone()).collect();
     let whole = data.rows() >= FEWEST_ROWS && data.target.iter().all(|y| y.fract() == 0.0);
     Ok(Some(Spread { features, scales, quantiles: quantiles(scores)?, range: range(&data.target), whole }))
 }
@@ -115,34 +120,27 @@ impl Source<'_> {
         let below = rows.len();
         rows.extend(above);
         let cell = |row, input| if input == self.inputs { self.predictions[row] } else { self.rows.get(row, input) };
-        let mut coordinates = Vec::with_capacity(self.features.len() * rows.len());
-        for feature in &self.features {
-            coordinates.extend(rows.iter().map(|&row| feature.coordinate(|input| cell(row, input), |_| 0.0)));
-        }
+        let block: Vec<f64> =
+            (0..=self.inputs).flat_map(|input| rows.iter().map(move |&row| cell(row, input))).collect();
+        let coordinates = Feature::coordinates(&self.features, &block, rows.len());
         let weights = rows.iter().map(|&row| self.data.weights().map_or(1.0, |weights| weights[row])).collect();
         Residuals { coordinates, sizes: rows.iter().map(|&row| residual(row).abs()).collect(), weights, below }
     }
 }
 
-/// Drops the features that no grid reads, and adds up grids of one shape.
-fn pruned(features: Vec<Feature>, scales: [GridSum; 2]) -> (Vec<Feature>, [GridSum; 2]) {
-    let shapes = scales[0].terms.iter().flat_map(|term| term.grid.shape().axes());
-    let used = Vec::from_iter(shapes.map(|axis| axis.coordinate).collect::<std::collections::BTreeSet<_>>());
-    let merged = scales.each_ref().map(|scale| {
-        let mut sums = std::collections::BTreeMap::<&Shape, Vec<f64>>::new();
-        for Term { coefficient, grid } in &scale.terms {
-            let sum = sums.entry(grid.shape()).or_insert_with(|| vec![0.0; grid.shape().nodes()]);
-            sum.iter_mut().zip(0..).for_each(|(sum, node)| *sum += coefficient * grid.node_value(node));
-        }
-        let term = |(shape, values): (&Shape, Vec<f64>)| {
-            let axes = shape.axes().iter().map(|axis| (used.partition_point(|&f| f < axis.coordinate), axis.axis));
-            let values = values.into_iter().map(|value| f64::from(value as f32)).collect();
-            let grid = Shape::new(axes).and_then(|shape| Grid::dense(shape, Basis::Multilinear, values));
-            Term { coefficient: 1.0, grid: grid.expect("only the coordinates' numbers changed") }
-        };
-        GridSum { terms: sums.into_iter().map(term).collect() }
-    });
-    (used.iter().map(|&feature| features[feature].clone()).collect(), merged)
+/// The same function with one grid of each shape, in the single precision that halves its file.
+fn merged(scale: GridSum) -> GridSum {
+    let mut sums = BTreeMap::<&Shape, Vec<f64>>::new();
+    for Term { coefficient, grid } in &scale.terms {
+        let sum = sums.entry(grid.shape()).or_insert_with(|| vec![0.0; grid.shape().nodes()]);
+        sum.iter_mut().zip(0..).for_each(|(sum, node)| *sum += coefficient * grid.node_value(node));
+    }
+    let term = |(shape, values): (&Shape, Vec<f64>)| {
+        let values = values.into_iter().map(|value| f64::from(value as f32)).collect();
+        let grid = Grid::dense(shape.clone(), Basis::Multilinear, values).expect("there is one value a node");
+        Term { coefficient: 1.0, grid }
+    };
+    GridSum { terms: sums.into_iter().map(term).collect() }
 }
 
 /// A new score falls below the k-th of n with probability k / (n + 1). Ranks are kept densely in the tails.

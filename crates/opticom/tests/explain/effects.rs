@@ -1,7 +1,7 @@
 use std::f64::consts::PI;
 
 use opticom::explain::{explain, importances};
-use opticom::grid::{Axis, Basis, Grid, Shape, Term};
+use opticom::grid::{Axis, Basis, Grid, GridSum, Shape, Term};
 use opticom::model::{Feature, ModelParts, Warp};
 use opticom::{Method, Model, Options, with_threads};
 use rand::RngExt;
@@ -63,26 +63,45 @@ fn the_ishigami_indices_come_out_of_a_fit() {
     assert!((explanation.interactions[0].strength - joint / variance).abs() < 0.02);
 }
 
+/// A model of the given grids, whose inputs are distributed as in `rows`.
+fn on_unit_cube(rows: &[Vec<f64>], terms: Vec<Term>) -> Model {
+    let inputs = fit(rows, &fast()).into_parts().inputs;
+    let feature = |input| Feature::Number { input, warp: Warp::linear(0.0, 1.0).unwrap(), missing: 0.5 };
+    let features = (0..inputs.len()).map(feature).collect();
+    Model::new(ModelParts { inputs, features, grids: GridSum { terms }, ..awkward(true) }).unwrap()
+}
+
 #[test]
 fn inputs_that_cancel_share_only_what_is_left() {
     // 5·x0 − 4·x1 + x2 on rows where x1 copies x0, which is x0 + x2.
     let rng = &mut rng(5);
     let mut row = || [rng.random::<f64>(); 2].into_iter().chain([rng.random(), rng.random()]).collect();
     let rows: Vec<Vec<f64>> = (0..4000).map(|_| row()).collect();
-    let mut parts = ModelParts { grids: Default::default(), spread: None, ..fit(&rows, &fast()).into_parts() };
-    parts.output = opticom::model::Output::shifted(0.0);
-    parts.features =
-        (0..3).map(|input| Feature::Number { input, warp: Warp::linear(0.0, 1.0).unwrap(), missing: 0.5 }).collect();
-    for (feature, coefficient) in [5.0, -4.0, 1.0].into_iter().enumerate() {
+    let line = |(feature, coefficient): (usize, f64)| {
         let grid = Grid::dense(Shape::new([(feature, Axis::line(0))]).unwrap(), Basis::Multilinear, vec![0.0, 1.0]);
-        parts.grids.terms.push(Term { coefficient, grid: grid.unwrap() });
-    }
-    let model = Model::new(parts).unwrap();
+        Term { coefficient, grid: grid.unwrap() }
+    };
+    let model = on_unit_cube(&rows, [5.0, -4.0, 1.0].into_iter().enumerate().map(line).collect());
     let inputs = explain(&model, Some(&table(&rows)), 0).unwrap().inputs;
     assert!((inputs[2].sobol_first - 1.0 / 42.0).abs() < 0.005);
     assert!((inputs[2].importance - 0.5).abs() < 0.04, "{}", inputs[2].importance);
     assert!(inputs[0].importance > inputs[1].importance && inputs[1].importance > 0.1);
+    let local = inputs[1].local_effect.as_ref().unwrap();
+    assert!(inputs[1].effect.at.x.iter().zip(&local.values).all(|(x, value)| (value + 4.0 * (x - 0.5)).abs() < 0.1));
     assert!((importances(&model, &table(&rows), 0).unwrap()[2] - 0.5).abs() < 0.12);
+}
+
+#[test]
+fn local_effects_follow_the_rows() {
+    // The model is x0·x1. Where x1 copies x0, its slope along x0 is x0, although its mean slope is ½.
+    let rows: Vec<_> = (0..2000).map(|i| vec![f64::from(i) / 1999.0; 3]).collect();
+    let product = Grid::dense(Shape::full(&[0, 0]).unwrap(), Basis::Multilinear, vec![0.0, 0.0, 0.0, 1.0]).unwrap();
+    let model = on_unit_cube(&rows, vec![Term { coefficient: 1.0, grid: product }]);
+    let input = explain(&model, Some(&table(&rows)), 0).unwrap().inputs.remove(0);
+    for ((x, value), local) in input.effect.at.x.iter().zip(input.effect.values).zip(input.local_effect.unwrap().values)
+    {
+        assert!((value - (x - 0.5) / 2.0).abs() < 0.01 && (local - (x * x / 2.0 - 1.0 / 6.0)).abs() < 0.01, "{x}");
+    }
 }
 
 #[test]
