@@ -60,7 +60,7 @@ impl<'a> Rows<'a> {
     /// The same for a model's inputs. Its lags are built from the columns, unless the table has them already.
     pub fn of(model: &ModelParts, table: &'a Table) -> Result<Self, InputError> {
         let lags = model.lags.by_name();
-        if lags.keys().all(|name| table.position(name).is_ok()) {
+        if model.inputs.iter().all(|input| !lags.contains_key(&input.name) || table.position(&input.name).is_ok()) {
             return Self::new(&model.inputs, table);
         }
         let columns = model.inputs.iter().map(|input| lags.get(&input.name).map_or(&input.name, |lag| &lag.column));
