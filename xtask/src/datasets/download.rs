@@ -11,6 +11,7 @@ const MAX_BYTES: u64 = 1 << 28;
 
 pub fn agent(proxy: Option<Proxy>) -> Agent {
     // This fails only if a provider is installed already.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which public, checksummed files do not need")]
     rustls::crypto::ring::default_provider().install_default().ok();
     let seconds = |seconds| Some(Duration::from_secs(seconds));
     let timeouts = Agent::config_builder().timeout_resolve(seconds(15)).timeout_connect(seconds(15));
