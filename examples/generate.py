@@ -25,7 +25,8 @@ def houses(rows: int, seed: int) -> Iterator[str]:
         price = 4600 * area**0.9 * age * place + 5000 * math.sqrt(garden) * math.exp(-distance / 12)
         price *= math.exp(draw.gauss(0, 0.04 + 0.09 * (2025 - built) / 135))
         known_garden = "" if draw.random() < 0.08 else garden
-        yield f"{area},{rooms},{built},{distance},{district},{known_garden},{draw.randint(1, 120)},{round(price, -2):.0f}"
+        number = draw.randint(1, 120)
+        yield f"{area},{rooms},{built},{distance},{district},{known_garden},{number},{round(price, -2):.0f}"
 
 
 def plant(rows: int, seed: int, noise: float) -> Iterator[str]:

@@ -17,7 +17,9 @@ def conformalised_quantiles(split: Split) -> tuple[Vector, Vector]:
     held = np.random.RandomState(1).permutation(len(split.train)) % 8 == 0
     learn, calibrate = split.train[~held], split.train[held]
     models = [
-        lightgbm.LGBMRegressor(objective="quantile", alpha=level, n_jobs=1, verbose=-1).fit(inputs(learn), target(learn))
+        lightgbm.LGBMRegressor(objective="quantile", alpha=level, n_jobs=1, verbose=-1).fit(
+            inputs(learn), target(learn)
+        )
         for level in ((1 - COVERAGE) / 2, (1 + COVERAGE) / 2)
     ]
     low, high = (np.asarray(model.predict(inputs(calibrate))) for model in models)
