@@ -22,11 +22,18 @@ enum Part<M> {
         matrix: M,
         time: bool,
     },
-    /// There is at least one batch. `labels` says that text is never to be read as numbers or dates.
-    Arrow {
-        batches: Vec<RecordBatch>,
-        labels: bool,
-    },
+    /// There is at least one batch.
+    Arrow(Vec<RecordBatch>),
+    Text(Arc<Text>),
+}
+
+/// A column of few distinct texts, as pandas and NumPy find them.
+struct Text {
+    /// The last is null.
+    texts: StringArray,
+    codes: Vec<usize>,
+    /// Whether they are labels, even if they look like numbers or dates.
+    labels: bool,
 }
 
 /// A table under construction.
@@ -65,9 +72,10 @@ impl Frame {
         texts: Vec<String>,
         labels: bool,
     ) -> PyResult<()> {
-        let cells: StringArray = codes.as_array().iter().map(|&code| texts.get(usize::try_from(code).ok()?)).collect();
-        let batch = RecordBatch::try_from_iter([(&name, Arc::new(cells) as ArrayRef)]).map_err(value_error)?;
-        self.add(vec![name], batch.num_rows(), Part::Arrow { batches: vec![batch], labels })
+        let code = |&code: &i64| usize::try_from(code).map_or(texts.len(), |code| code.min(texts.len()));
+        let codes: Vec<usize> = codes.as_array().iter().map(code).collect();
+        let texts = texts.iter().map(Some).chain([None]).collect();
+        self.add(vec![name], codes.len(), Part::Text(Arc::new(Text { texts, codes, labels })))
     }
 
     /// Adds the named columns of what `__arrow_c_stream__` returned.
@@ -78,7 +86,7 @@ impl Frame {
         let reader = unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr().cast()) }.map_err(value_error)?;
         let batches = capsule.py().detach(|| guarded(|| named_columns(reader).map_err(value_error)))?;
         let names = batches[0].schema().fields().iter().map(|field| field.name().clone()).collect();
-        self.add(names, batches.iter().map(RecordBatch::num_rows).sum(), Part::Arrow { batches, labels: false })
+        self.add(names, batches.iter().map(RecordBatch::num_rows).sum(), Part::Arrow(batches))
     }
 
     fn rename(&mut self, names: Vec<String>) -> PyResult<()> {
@@ -103,13 +111,14 @@ impl Frame {
     pub fn lend<T>(&self, py: Python, work: impl FnOnce(&Columns) -> PyResult<T>) -> PyResult<T> {
         let borrow = |part: &Part<Py<PyArray2<f64>>>| match part {
             Part::Numbers { matrix, .. } => matrix.bind(py).try_readonly().map(Some),
-            Part::Arrow { .. } => Ok(None),
+            Part::Arrow(_) | Part::Text(_) => Ok(None),
         };
         let borrowed = self.parts.iter().map(borrow).collect::<Result<Vec<_>, _>>()?;
         let mut views = borrowed.iter().flatten().map(|matrix| matrix.as_array());
         let view = |part: &Part<_>| match *part {
             Part::Numbers { time, .. } => Part::Numbers { matrix: views.next().expect("it was borrowed above"), time },
-            Part::Arrow { ref batches, labels } => Part::Arrow { batches: batches.clone(), labels },
+            Part::Arrow(ref batches) => Part::Arrow(batches.clone()),
+            Part::Text(ref text) => Part::Text(text.clone()),
         };
         work(&Columns {
             names: &self.names,
@@ -162,7 +171,8 @@ impl Columns<'_> {
                     let kind = if *time { Values::Time } else { Values::Numeric };
                     values.extend(matrix.axis_iter(Axis(1)).map(|column| Some(kind(column.into()))));
                 }
-                Part::Arrow { batches, labels } => values.extend(read(batches, names, wants, *labels)?),
+                Part::Arrow(batches) => values.extend(borrow_or_read(batches, names, wants)?),
+                Part::Text(text) => values.push(text.read(names, wants[0])?),
             }
             (names, wants) = (&names[values.len() - before..], &wants[values.len() - before..]);
         }
@@ -172,12 +182,29 @@ impl Columns<'_> {
     }
 }
 
+impl Text {
+    /// The column's name is the first of `names`.
+    fn read(&self, names: &[String], want: Want) -> PyResult<Option<Values<'static>>> {
+        let want = if self.labels && want == Want::Any { Want::Labels } else { want };
+        let read = |cells: StringArray| {
+            let batch = RecordBatch::try_from_iter([("text", Arc::new(cells) as ArrayRef)]).map_err(value_error)?;
+            read(&[batch], &[0], names, &[want]).map(|mut values| values.pop())
+        };
+        // Each text is read once, unless it takes all rows to find the column's type, or the row of an error.
+        if want != Want::Any
+            && let Ok(distinct) = read(self.texts.clone())
+        {
+            return Ok(distinct.map(|distinct| distinct.select(&self.codes)));
+        }
+        read(self.codes.iter().map(|&code| self.texts.is_valid(code).then(|| self.texts.value(code))).collect())
+    }
+}
+
 /// The values of each column of the batches, whose names and wants are the first of those given.
-fn read<'a>(
+fn borrow_or_read<'a>(
     batches: &'a [RecordBatch],
     names: &[String],
     wants: &[Want],
-    labels: bool,
 ) -> PyResult<Vec<Option<Values<'a>>>> {
     let borrowed = |column: usize| {
         let [batch] = batches else { return None };
@@ -186,28 +213,28 @@ fn read<'a>(
     };
     let mut values: Vec<_> = (0..batches[0].num_columns()).map(borrowed).collect();
     let rest: Vec<usize> = (0..values.len()).filter(|&i| values[i].is_none() && wants[i] != Want::Skip).collect();
-    if rest.is_empty() {
-        return Ok(values);
+    if !rest.is_empty() {
+        rest.iter().zip(read(batches, &rest, names, wants)?).for_each(|(&i, read)| values[i] = Some(read));
     }
+    Ok(values)
+}
+
+/// Reads the chosen columns by the rules of every file. A skipped one gives no values.
+fn read(batches: &[RecordBatch], chosen: &[usize], names: &[String], wants: &[Want]) -> PyResult<Vec<Values<'static>>> {
     let field = |&i: &usize| Field::new(&names[i], batches[0].column(i).data_type().clone(), true);
-    let schema = Arc::new(Schema::new(rest.iter().map(field).collect::<Vec<_>>()));
-    let renamed = |batch: &RecordBatch| {
-        RecordBatch::try_new(schema.clone(), rest.iter().map(|&i| batch.column(i).clone()).collect())
-    };
-    let batches = RecordBatchIterator::new(batches.iter().map(renamed).collect::<Vec<_>>(), schema);
-    let mut reader = TableReader::from_arrow("X", batches).map_err(value_error)?;
-    if reader.names().len() < rest.len() {
+    let schema = Arc::new(Schema::new(chosen.iter().map(field).collect::<Vec<_>>()));
+    let arrays = |batch: &RecordBatch| chosen.iter().map(|&i| batch.column(i).clone()).collect();
+    let renamed: Vec<_> = batches.iter().map(|batch| RecordBatch::try_new(schema.clone(), arrays(batch))).collect();
+    let mut reader = TableReader::from_arrow("X", RecordBatchIterator::new(renamed, schema)).map_err(value_error)?;
+    if reader.names().len() < chosen.len() {
         return Err(value_error("a column of X has no name"));
     }
-    for (position, &column) in rest.iter().enumerate() {
-        reader.want(position, if labels && wants[column] == Want::Any { Want::Labels } else { wants[column] });
-    }
+    chosen.iter().enumerate().for_each(|(position, &column)| reader.want(position, wants[column]));
     let table = reader.batches().and_then(|batches| batches.into_table(|_| ())).map_err(|error| {
         // The reader saw only some columns, so its position would mislead.
         let row = error.line.map(|row| format!("row {row}, ")).unwrap_or_default();
         let place = error.column.map(|(_, name)| format!("{row}column {name:?}: ")).unwrap_or_default();
         value_error(format!("{place}{}", error.cause))
     })?;
-    rest.iter().zip(table.into_columns()).for_each(|(&i, column)| values[i] = Some(column.values));
-    Ok(values)
+    Ok(table.into_columns().into_iter().map(|column| column.values).collect())
 }
