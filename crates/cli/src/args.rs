@@ -9,12 +9,17 @@ use opticom::{Basis, Effort, Extrapolation, LagRange, Method, Model, Options, Re
 
 use crate::{WrongCall, files};
 
-const METHODS: &[(&str, Method)] =
+/// The names of the methods.
+pub const METHODS: &[(&str, Method)] =
     &[("adaptive", Method::Adaptive), ("opticom", Method::Opticom), ("classical", Method::Classical)];
-const BASES: &[(&str, Basis)] = &[("simplicial", Basis::Simplicial), ("multilinear", Basis::Multilinear)];
-const EFFORTS: &[(&str, Effort)] =
+/// The names of the bases.
+pub const BASES: &[(&str, Basis)] = &[("simplicial", Basis::Simplicial), ("multilinear", Basis::Multilinear)];
+/// The names of the efforts.
+pub const EFFORTS: &[(&str, Effort)] =
     &[("fast", Effort::Fast), ("default", Effort::Default), ("thorough", Effort::Thorough)];
-const EXTRAPOLATIONS: &[(&str, Extrapolation)] = &[("hold", Extrapolation::Hold), ("linear", Extrapolation::Linear)];
+/// The names of the rules outside the training range.
+pub const EXTRAPOLATIONS: &[(&str, Extrapolation)] =
+    &[("hold", Extrapolation::Hold), ("linear", Extrapolation::Linear)];
 const DECIMALS: &[(&str, Decimal)] = &[("point", Decimal::Point), ("comma", Decimal::Comma)];
 const DATE_ORDERS: &[(&str, DateOrder)] = &[("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)];
 const FORMATS: &[(&str, Format)] = &[

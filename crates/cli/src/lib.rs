@@ -14,6 +14,7 @@ use std::io::ErrorKind;
 use clap::Parser;
 use opticom::io::WriteError;
 
+pub use crate::args::{BASES, EFFORTS, EXTRAPOLATIONS, METHODS};
 use crate::commands::Command;
 
 const EXAMPLES: &str = "\

@@ -4,20 +4,14 @@ use std::time::Duration;
 
 use opticom::io::Want;
 use opticom::model::find_names;
-use opticom::{Basis, Dataset, Effort, Extrapolation, Method, Options, Roles};
+use opticom::{Dataset, Options, Roles};
+use opticom_cli::{BASES, EFFORTS, EXTRAPOLATIONS, METHODS};
 use pyo3::prelude::*;
 
 use crate::error::value_error;
 use crate::frame::Frame;
 use crate::model::Model;
 use crate::threads;
-
-const METHODS: &[(&str, Method)] =
-    &[("adaptive", Method::Adaptive), ("opticom", Method::Opticom), ("classical", Method::Classical)];
-const BASES: &[(&str, Basis)] = &[("simplicial", Basis::Simplicial), ("multilinear", Basis::Multilinear)];
-const EFFORTS: &[(&str, Effort)] =
-    &[("fast", Effort::Fast), ("default", Effort::Default), ("thorough", Effort::Thorough)];
-const EXTRAPOLATIONS: &[(&str, Extrapolation)] = &[("hold", Extrapolation::Hold), ("linear", Extrapolation::Linear)];
 
 /// The dictionary `Settings` of `_native.pyi`.
 #[derive(FromPyObject)]
