@@ -47,7 +47,7 @@ fn constant_columns_change_nothing() {
     let mean = data.columns()[2].values.numbers().unwrap().mean().unwrap();
     for options in methods() {
         let predictions = |data: &Table| fitted(data, &options).predict(data).unwrap().values;
-        assert!(predictions(&padded).iter().zip(predictions(&data)).all(|(a, b)| (a - b).abs() < 0.01));
+        assert_eq!(predictions(&padded), predictions(&data));
         assert!(predictions(&only).iter().all(|prediction| (prediction - mean).abs() < 1e-6));
     }
 }

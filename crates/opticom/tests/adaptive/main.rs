@@ -1,0 +1,78 @@
+//! The adaptive method on known functions. Errors are measured against the noise-free truth, on new rows.
+
+mod finds;
+mod hard_to_fool;
+mod repeatable;
+
+use opticom::{Column, Dataset, Model, Options, Table};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+fn rng(seed: u64) -> ChaCha8Rng {
+    ChaCha8Rng::seed_from_u64(seed)
+}
+
+fn normal(rng: &mut ChaCha8Rng) -> f64 {
+    rng.sample(StandardNormal)
+}
+
+/// Rows of inputs, each with a target.
+#[derive(Clone)]
+struct Rows {
+    x: Vec<Vec<f64>>,
+    y: Vec<f64>,
+}
+
+impl Rows {
+    /// Uniform inputs on [0, 1], and `truth` plus normal noise.
+    fn draw(rows: usize, inputs: usize, truth: impl Fn(&[f64]) -> f64, noise: f64, seed: u64) -> Self {
+        let mut rng = rng(seed);
+        let x: Vec<Vec<f64>> = (0..rows).map(|_| (0..inputs).map(|_| rng.random()).collect()).collect();
+        Self { y: x.iter().map(|x| truth(x) + noise * normal(&mut rng)).collect(), x }
+    }
+
+    fn table(&self) -> Table<'static> {
+        let column = |t: usize| Column::numeric(format!("x{t}"), self.x.iter().map(|x| x[t]));
+        Table::new((0..self.x[0].len()).map(column).collect()).unwrap()
+    }
+
+    fn dataset(&self) -> Dataset<'static> {
+        Dataset::new(self.table(), Column::numeric("y", self.y.clone()), None, None).unwrap()
+    }
+
+    fn fit_with(&self, options: &Options) -> Model {
+        opticom::fit(&self.dataset(), options).unwrap()
+    }
+
+    fn fit(&self) -> Model {
+        self.fit_with(&Options::default())
+    }
+
+    fn predicted(&self, model: &Model) -> Vec<f64> {
+        model.predict(&self.table()).unwrap().values
+    }
+
+    fn rmse(&self, model: &Model) -> f64 {
+        rmse(&self.predicted(model), &self.y)
+    }
+}
+
+fn rmse(a: &[f64], b: &[f64]) -> f64 {
+    (a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>() / a.len() as f64).sqrt()
+}
+
+/// The error against `truth` on new uniform rows.
+fn excess(model: &Model, truth: impl Fn(&[f64]) -> f64) -> f64 {
+    Rows::draw(2000, model.inputs.len(), truth, 0.0, 999).rmse(model)
+}
+
+/// Friedman's first function, with a standard deviation of 4.9.
+fn friedman(x: &[f64]) -> f64 {
+    10.0 * (std::f64::consts::PI * x[0] * x[1]).sin() + 20.0 * (x[2] - 0.5).powi(2) + 10.0 * x[3] + 5.0 * x[4]
+}
+
+#[track_caller]
+fn assert_below(value: f64, limit: f64) {
+    assert!(value < limit, "{value} is not below {limit}");
+}
