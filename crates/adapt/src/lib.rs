@@ -39,12 +39,3 @@ mod wide;
 pub use fit::{Fit, fit};
 pub use plan::{Effort, Plan};
 pub use problem::{Coordinate, Problem, Role};
-
-/// Temporary.
-pub fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        let text = std::env::var("K").unwrap_or_default();
-        text.split(',').filter_map(|pair| pair.split_once('=')).map(|(k, v)| (k.into(), v.parse().unwrap())).collect()
-    });
-    KNOBS.iter().rev().find(|(key, _)| key == name).map_or(default, |pair| pair.1)
-}

@@ -6,7 +6,8 @@ use opticom_assemble::MAX_LINES;
 use opticom_grid::{Axis, Basis, Grid, Points, Shape};
 use rayon::prelude::*;
 
-use crate::knob;
+/// A grid that is added into another.
+type Guest = (Shape, Vec<f64>);
 
 /// Adds `coefficient` times a grid to those of the same shape.
 pub(crate) fn add(grids: &mut BTreeMap<Shape, Vec<f64>>, shape: Shape, values: Vec<f64>, coefficient: f64) {
@@ -18,7 +19,7 @@ pub(crate) fn add(grids: &mut BTreeMap<Shape, Vec<f64>>, shape: Shape, values: V
 fn prediction_cost(shape: &Shape) -> f64 {
     let corners = 1 << shape.lines().len();
     let look_up = if shape.nodes() == corners { 0.3 + corners as f64 / 16.0 } else { 1.5 + 0.55 * corners as f64 };
-    look_up + 0.6 * shape.axes().len() as f64 + shape.nodes() as f64 * knob("nodecost", 1e-3)
+    look_up + 0.6 * shape.axes().len() as f64 + shape.nodes() as f64 * 1e-3
 }
 
 /// The coarsest shape that holds every function on `a` and on `b`, if they share a coordinate and it is narrow.
@@ -44,14 +45,14 @@ pub(crate) fn merge(grids: BTreeMap<Shape, Vec<f64>>, max_nodes: usize) -> Vec<G
     let mut spare = max_nodes.saturating_sub(grids.keys().map(Shape::nodes).sum());
     let mut grids = Vec::from_iter(grids);
     grids.sort_by(|a, b| prediction_cost(&b.0).total_cmp(&prediction_cost(&a.0)));
-    let mut hosts: Vec<(Shape, Vec<(Shape, Vec<f64>)>)> = Vec::new();
+    let mut hosts: Vec<(Shape, Vec<Guest>)> = Vec::new();
     for (shape, values) in grids {
         let offer = |(position, (host, _)): (usize, &(Shape, _))| {
             let joint = join(host, &shape).filter(|joint| joint.nodes() - host.nodes() <= spare + shape.nodes())?;
             Some((prediction_cost(&joint) - prediction_cost(host), position, joint))
         };
         match hosts.iter().enumerate().filter_map(offer).min_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((extra, position, joint)) if extra < knob("joinbias", 1.0) * prediction_cost(&shape) => {
+            Some((extra, position, joint)) if extra < prediction_cost(&shape) => {
                 let (host, guests) = &mut hosts[position];
                 spare = spare + shape.nodes() + host.nodes() - joint.nodes();
                 *host = joint;
@@ -63,7 +64,7 @@ pub(crate) fn merge(grids: BTreeMap<Shape, Vec<f64>>, max_nodes: usize) -> Vec<G
     hosts.into_par_iter().map(|(host, guests)| sum_on(host, guests)).collect()
 }
 
-fn sum_on(host: Shape, guests: Vec<(Shape, Vec<f64>)>) -> Grid {
+fn sum_on(host: Shape, guests: Vec<Guest>) -> Grid {
     let (points, mut sum) = (node_points(&host), vec![0.0; host.nodes()]);
     for (shape, values) in guests {
         if shape == host {

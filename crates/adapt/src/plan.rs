@@ -1,7 +1,5 @@
 //! How much work a fit may do. Work is counted, never timed, so a busy machine gives the same model as an idle one.
 
-use crate::knob;
-
 /// How long the search runs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Effort {
@@ -19,7 +17,10 @@ const MAX_NODES: usize = 1_000_000;
 /// Searches are averaged only if each has room for this many nodes.
 const NODES_PER_SEARCH: usize = 20_000;
 
-const GROUPS_FOR_ONE_SEARCH: usize = 2000;
+/// Small tables get more searches, until they see about this many rows between them.
+const ROWS_OF_ALL_SEARCHES: usize = 8000;
+/// From this many rows on, a second search changes too little to repay its time.
+const ROWS_FOR_ONE_SEARCH: usize = 60_000;
 
 /// The settings of a fit.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -36,6 +37,8 @@ pub struct Plan {
     pub round_size: usize,
     /// The share of each round's best combination that is added to the model.
     pub step: f64,
+    /// Whether coarse grids with large effects give way to smooth ones, for the sake of the gradient.
+    pub polish: bool,
     /// The most node values that the model may store.
     pub max_nodes: usize,
     /// The seed of the folds and of the search.
@@ -45,59 +48,56 @@ pub struct Plan {
 impl Plan {
     /// The plan for a table with this many rows. Its work is linear in the rows, and does not depend on the inputs.
     pub fn new(effort: Effort, rows: usize, seed: u64) -> Self {
-        let work = knob("w0", 4e8) + knob("w1", 3e4) * rows as f64;
-        // One search of a small table is quick, and depends much on its folds.
-        let searches = (knob("srows", 6000.0) as usize / rows.max(1)).clamp(1, 8);
+        let work = 5e8 + 3e4 * rows as f64;
         let usual = Self {
-            searches,
-            narrow_work: work / (searches as f64).sqrt(),
-            wide_work: work * knob("wide", 0.6) / searches as f64,
-            wide_gain: knob("wgain", 0.005),
-            round_size: knob("round", 28.0) as usize,
-            step: knob("step", 0.65),
+            searches: 1,
+            narrow_work: work,
+            wide_work: 0.6 * work,
+            wide_gain: 0.004,
+            round_size: 28,
+            step: 0.65,
+            polish: true,
             max_nodes: MAX_NODES,
             seed,
         };
+        let searches = if rows < ROWS_FOR_ONE_SEARCH { (ROWS_OF_ALL_SEARCHES / rows.max(1)).clamp(2, 8) } else { 1 };
+        let shared = usual.shared_by(searches);
         match effort {
             Effort::Fast => {
-                let narrow_work = knob("f0", 2e6) + knob("f1", 7e3) * rows as f64;
-                Self {
-                    searches: 1,
-                    narrow_work,
-                    wide_work: 0.0,
-                    round_size: knob("fround", 14.0) as usize,
-                    step: knob("fstep", 0.9),
-                    ..usual
-                }
+                let narrow_work = 8e6 + 1e4 * rows as f64;
+                Self { narrow_work, wide_work: 0.0, round_size: 12, step: 0.9, polish: false, ..usual }
             }
-            Effort::Default => usual,
+            Effort::Default => shared,
             Effort::Thorough => Self {
-                searches: (3 * searches).max(knob("tsearch", 4.0) as usize),
-                narrow_work: usual.narrow_work * knob("twork", 2.0),
-                wide_work: usual.wide_work * 2.0,
+                searches: (2 * searches).max(4),
+                narrow_work: 2.5 * shared.narrow_work,
+                wide_work: 2.5 * shared.wide_work,
                 wide_gain: usual.wide_gain / 4.0,
-                step: knob("tstep", 0.5),
+                step: 0.5,
                 ..usual
             },
         }
     }
 
+    /// More searches, each shorter. Their average needs less of each, and varies less with the folds.
+    fn shared_by(self, searches: usize) -> Self {
+        let share = self.searches as f64 / searches as f64;
+        Self { searches, narrow_work: self.narrow_work * share.sqrt(), wide_work: self.wide_work * share, ..self }
+    }
+
     /// The same plan for rows that are related in this many groups. Few groups make a search as unsteady as few rows.
+    /// A first look stays one search.
     #[must_use]
     pub fn with_groups(self, groups: usize) -> Self {
-        let searches = self.searches.max((GROUPS_FOR_ONE_SEARCH / groups.max(1)).min(knob("gsearch", 4.0) as usize));
-        let share = self.searches as f64 / searches as f64;
-        let shared =
-            Self { searches, narrow_work: self.narrow_work * share.sqrt(), wide_work: self.wide_work * share, ..self };
-        if self.wide_work > 0.0 { shared } else { self }
+        let wanted = (ROWS_OF_ALL_SEARCHES / 4 / groups.max(1)).min(6);
+        if self.polish { self.shared_by(self.searches.max(wanted)) } else { self }
     }
 
     /// A short search in place of this one, to settle a question before the real one starts.
     #[must_use]
     pub fn pilot(&self, rows: usize) -> Self {
         let fast = Self::new(Effort::Fast, rows, self.seed);
-        let narrow_work = fast.narrow_work.min(self.narrow_work * knob("pilot", 0.15));
-        Self { narrow_work, max_nodes: self.max_nodes, ..fast }
+        Self { narrow_work: fast.narrow_work.min(0.15 * self.narrow_work), max_nodes: self.max_nodes, ..fast }
     }
 
     /// The same plan for a model of at most this many node values.

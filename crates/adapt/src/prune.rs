@@ -3,7 +3,8 @@
 use opticom_grid::{Grid, Shape};
 use rayon::prelude::*;
 
-use crate::knob;
+/// The share of the total worth that is kept.
+const KEPT_WORTH: f64 = 0.98;
 
 /// A touched node of a wide grid.
 #[derive(Clone, Copy)]
@@ -17,7 +18,7 @@ pub(crate) struct Node {
 impl Node {
     /// About what the node adds to the sum of squared predictions.
     fn worth(&self) -> f32 {
-        self.value * self.value * self.mass.powf(knob("wmass", 0.5) as f32)
+        self.value * self.value * self.mass.sqrt()
     }
 }
 
@@ -30,7 +31,7 @@ pub(crate) fn prune(grids: Vec<(Shape, Vec<Node>)>, max_nodes: usize) -> Vec<Gri
         let (count, worth) = &mut classes[class(node)];
         (*count, *worth) = (*count + 1, *worth + f64::from(node.worth()));
     }
-    let wanted = knob("wkept", 0.97) * classes.iter().map(|class| class.1).sum::<f64>();
+    let wanted = KEPT_WORTH * classes.iter().map(|class| class.1).sum::<f64>();
     let (mut lowest, mut count, mut worth) = (classes.len(), 0, 0.0);
     while lowest > 1 && worth < wanted && count + classes[lowest - 1].0 <= max_nodes {
         lowest -= 1;

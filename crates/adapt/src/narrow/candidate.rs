@@ -4,10 +4,13 @@ use opticom_assemble::MAX_LINES;
 use opticom_grid::{Axis, Shape};
 
 use super::smooth;
-use crate::{Coordinate, knob};
+use crate::Coordinate;
 
 /// The most entries of a narrow grid's `BᵀB`, which has `2^k` a node. At 32 bytes each they still fit in cache.
 const MAX_ENTRIES: f64 = 1e5;
+/// The share of a grid's gain to expect from a richer neighbour, and from any other.
+const ONWARDS: f64 = 0.8;
+const SIDEWAYS: f64 = 0.25;
 
 /// How a grid's solution is kept from following noise.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -55,40 +58,36 @@ impl Candidate {
             && lines <= MAX_LINES
             && nodes <= 2.0 * rows as f64 + 200.0
             && (nodes * corners <= MAX_ENTRIES || self.axes.len() == 1);
-        fits.then(|| rows as f64 * (8.0 + 2.5 * corners) + solve + 2e4)
+        fits.then_some(rows as f64 * (8.0 + 2.5 * corners) + solve + 2e4)
     }
 
     /// The grids one move away, each with a guess of its gain as a share of this grid's.
     ///
-    /// `views` lists the coordinates of each input, and `additions` those that may join, each with its own guess.
+    /// `views` lists the coordinates of each input, and `additions` those that may join, and whether the model reads them.
     pub fn neighbours(
         &self,
         coordinates: &[Coordinate],
         views: &[Vec<usize>],
-        additions: &[(usize, f64)],
+        additions: &[(usize, bool)],
     ) -> Vec<(Self, f64)> {
         let with = |levels: &mut dyn Iterator<Item = (usize, u8)>| Self::new(levels, self.penalty, coordinates);
         let shifted = |by: i8| self.levels().map(move |(t, level)| (t, level.saturating_add_signed(by)));
         let other = if self.penalty == Penalty::Rough { Penalty::Smooth } else { Penalty::Rough };
-        let (finer, sideways) = (knob("finer", 0.8), knob("side", 0.25));
         let mut found = vec![
-            (with(&mut shifted(1)), knob("finerall", 1.5) * finer),
-            (Self::new(shifted(1), other, coordinates), finer),
-            (Self::new(shifted(0), other, coordinates), sideways * knob("otherpen", 1.0)),
+            (with(&mut shifted(1)), 1.5 * ONWARDS),
+            (Self::new(shifted(1), other, coordinates), ONWARDS),
+            (Self::new(shifted(0), other, coordinates), SIDEWAYS),
         ];
         for (t, level) in self.levels() {
             let others = self.levels().filter(|&(s, _)| s != t);
             let changed = |change: (usize, u8)| with(&mut others.clone().chain([change]));
-            found.push((changed((t, level + 1)), finer));
-            found.push((changed((t, level.saturating_sub(1))), sideways));
-            found.push((with(&mut others.clone()), sideways * knob("dropped", 1.0)));
-            found.extend(
-                views[coordinates[t].input]
-                    .iter()
-                    .map(|&view| (changed((view, level)), sideways * knob("switched", 1.5))),
-            );
+            found.push((changed((t, level + 1)), ONWARDS));
+            found.push((changed((t, level.saturating_sub(1))), SIDEWAYS));
+            found.push((with(&mut others.clone()), SIDEWAYS));
+            found.extend(views[coordinates[t].input].iter().map(|&view| (changed((view, level)), 1.5 * SIDEWAYS)));
         }
-        for &(t, guess) in additions {
+        for &(t, is_known) in additions {
+            let guess = if is_known { ONWARDS } else { SIDEWAYS };
             if self.levels().all(|(s, _)| coordinates[s].input != coordinates[t].input) {
                 found.push((with(&mut shifted(0).chain([(t, 0)])), guess));
                 found.push((with(&mut shifted(-1).chain([(t, 1)])), guess));
@@ -96,6 +95,15 @@ impl Candidate {
         }
         found.retain(|(neighbour, _)| neighbour != self);
         found
+    }
+
+    /// The smooth grid on the same coordinates whose cells are too short to show as steps in a gradient, if it differs.
+    pub fn polished(&self, coordinates: &[Coordinate]) -> Option<Self> {
+        let curved = self.levels().filter(|&(_, level)| level > 0).count();
+        let least = if curved <= 2 { 5 } else { 4 };
+        let levels = self.levels().map(|(t, level)| (t, if level == 0 { 0 } else { level.max(least) }));
+        Some(Self::new(levels, Penalty::Smooth, coordinates))
+            .filter(|twin| twin.penalty == Penalty::Smooth && twin != self)
     }
 
     /// The inputs that it reads, sorted: its term in an ANOVA decomposition.

@@ -21,11 +21,11 @@ use self::candidate::{Candidate, Penalty};
 use self::queue::Queue;
 use self::room::Room;
 use self::trial::GramCache;
+use crate::Role;
 use crate::polynomial::Polynomial;
 use crate::screen::{Finding, Screen};
 use crate::search::Search;
 use crate::state::Trial;
-use crate::{Role, knob};
 
 /// A solve need not be exact: what it leaves stays in the residual, for a later round.
 const LIMITS: Limits = Limits { tolerance: 0.04, iterations: 20 };
@@ -35,6 +35,14 @@ const FIRST_LAMBDA: f64 = 8.0;
 const SIGNIFICANCE: f64 = 2.0;
 /// A round that gains less than this many times the noise is idle. Chance alone gives a trial about as much.
 const IDLE_GAIN: f64 = 4.0;
+/// So many idle rounds in a row end the stage.
+const IDLE_ROUNDS: usize = 5;
+/// The share of the stage's work that one polynomial or one screening may take.
+const SIDE_SHARE: f64 = 0.25;
+/// A polynomial that removes this share of the squared error is taken whole.
+const DECISIVE: f64 = 0.97;
+/// The significance from which a grid is worth polishing.
+const LARGE_EFFECT: f64 = 10.0;
 /// A residual this small, in a target of size 1, is the rounding of single precision.
 const ROUNDING_NOISE: f64 = 1e-12;
 /// With more inputs than this, screening says which get grids of their own.
@@ -58,16 +66,7 @@ pub(crate) fn run(search: &mut Search) {
         let after = stage.search.state.error();
         idle = if before - after < IDLE_GAIN * noise.min(before / 100.0) { idle + 1 } else { 0 };
         let Search { plan, state, progress, .. } = &*stage.search;
-        let is_done =
-            stage.spent >= plan.narrow_work || idle == knob("idle", 5.0) as usize || state.noise() < ROUNDING_NOISE;
-        if knob("v", 0.0) > 0.0 {
-            eprintln!(
-                "round {round} spent {:.2} rmse {:.5} gain {:.1}",
-                stage.spent / plan.narrow_work,
-                state.noise().sqrt(),
-                (before - after) / noise
-            );
-        }
+        let is_done = stage.spent >= plan.narrow_work || idle == IDLE_ROUNDS || state.noise() < ROUNDING_NOISE;
         if is_done || progress.should_stop() {
             return;
         }
@@ -102,7 +101,7 @@ impl<'s, 'a> Stage<'s, 'a> {
         Self {
             queue: Queue::new(problem.coordinates, problem.rows()),
             grams: GramCache::default(),
-            screen: Screen::new(&search.state, search.plan.narrow_work * knob("screen", 0.3)),
+            screen: Screen::new(&search.state, search.plan.narrow_work * SIDE_SHARE),
             room: Room::new(search.plan.max_nodes / search.plan.searches),
             polynomials: Vec::new(),
             mains: problem.mains().collect(),
@@ -119,19 +118,19 @@ impl<'s, 'a> Stage<'s, 'a> {
 
     /// What a trial that brings in a new input must reach: the largest of so many tests by chance alone.
     fn strict_significance(&self) -> f64 {
-        (2.0 * (2.0 * self.mains.len() as f64).ln()).sqrt().max(SIGNIFICANCE) + knob("znew", 0.0)
+        (2.0 * (2.0 * self.mains.len() as f64).ln()).sqrt().max(SIGNIFICANCE)
     }
 
     /// A polynomial that explains nearly everything is taken whole, before any grid can imitate it badly. Returns
     /// whether there was one.
     fn start_polynomials(&mut self, findings: &[Finding]) -> bool {
-        let allowance = knob("pshare", 0.25) * self.search.plan.narrow_work;
+        let allowance = SIDE_SHARE * self.search.plan.narrow_work;
         let (chosen, work) = polynomials::choose(&self.search.state, findings, allowance);
         self.spend(work, 0);
         let (polynomials, trials): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
         self.polynomials = polynomials.into_iter().map(|polynomial| (polynomial, f64::INFINITY)).collect();
         let best = trials.into_iter().max_by(|a, b| a.evidence.gain.total_cmp(&b.evidence.gain));
-        let nearly_all = knob("polyfirst", 0.9) * self.search.state.error();
+        let nearly_all = DECISIVE * self.search.state.error();
         let decisive = best.filter(|trial| trial.evidence.significance > 3.0 && trial.evidence.gain > nearly_all);
         decisive.map(|trial| self.advance(vec![Finalist { position: None, trial }], 1.0)).is_some()
     }
@@ -144,7 +143,7 @@ impl<'s, 'a> Stage<'s, 'a> {
             let is_seeded = self.mains.len() <= MAX_SEEDED_INPUTS || coordinate.finest.level().is_none();
             let seeds: &[_] = match coordinate.role {
                 Role::Main => &[(2, Penalty::Rough, 1.0), (5, Penalty::Smooth, 0.1), (7, Penalty::Rough, 0.01)],
-                Role::Alternative => &[(2, Penalty::Rough, knob("seedviews", 0.2))],
+                Role::Alternative => &[(2, Penalty::Rough, 0.2)],
             };
             for &(level, penalty, share) in seeds {
                 let hope = share * if is_seeded { state.error() } else { state.noise() };
@@ -185,19 +184,17 @@ impl<'s, 'a> Stage<'s, 'a> {
         let mut finalists = Vec::new();
         for (&position, (trial, lambda)) in chosen.iter().zip(grids) {
             let is_known = self.queue.entry(position).candidate.levels().all(|(t, _)| self.search.merit(t).gain > 0.0);
-            let passed = trial.evidence.significance
-                > if is_known { knob("z", SIGNIFICANCE) } else { self.strict_significance() };
+            let passed = trial.evidence.significance > if is_known { SIGNIFICANCE } else { self.strict_significance() };
             self.queue.record(position, trial.evidence.gain * if passed { 1.0 } else { 0.5 }, lambda);
             finalists.extend(passed.then_some(Finalist { position: Some(position), trial }));
         }
         // A polynomial reads every input, so it must not be used for a trifle.
         let top = finalists.iter().map(|finalist| finalist.trial.evidence.gain).fold(0.0, f64::max);
-        let passes = |trial: &Trial| {
-            trial.evidence.significance > self.strict_significance() && trial.evidence.gain > knob("polytop", 0.3) * top
-        };
+        let passes =
+            |trial: &Trial| trial.evidence.significance > self.strict_significance() && trial.evidence.gain > 0.3 * top;
         let polynomials = polynomials.into_iter().map(|(trial, _)| trial).filter(passes);
         finalists.extend(polynomials.map(|trial| Finalist { position: None, trial }));
-        finalists.retain(|finalist| finalist.trial.evidence.gain > knob("rel", 0.03) * top);
+        finalists.retain(|finalist| finalist.trial.evidence.gain > 0.03 * top);
         self.advance(finalists, self.search.plan.step);
     }
 
@@ -205,7 +202,10 @@ impl<'s, 'a> Stage<'s, 'a> {
     fn advance(&mut self, mut finalists: Vec<Finalist>, step: f64) {
         finalists.retain(|finalist| self.room.admits(&finalist.trial.solution.dense_shapes()));
         finalists.sort_by(|a, b| b.trial.evidence.gain.total_cmp(&a.trial.evidence.gain));
-        finalists.truncate((self.search.plan.round_size as f64 * knob("keep", 0.5)) as usize);
+        finalists.truncate(self.search.plan.round_size / 2);
+        if self.search.plan.polish {
+            self.polish(&mut finalists);
+        }
         let summary = |Finalist { position, trial }: &Finalist| {
             let shapes: Vec<Shape> = trial.solution.dense_shapes().into_iter().cloned().collect();
             (*position, trial.evidence.gain, shapes)
@@ -221,9 +221,28 @@ impl<'s, 'a> Stage<'s, 'a> {
                 position.into_iter().for_each(|position| self.credit(position, gain / noise));
             }
             // A grid that only repeats what others found has little to pass on.
-            parents.extend(position.map(|position| (position, gain * (coefficient + knob("cfloor", 0.04)).min(1.0))));
+            parents.extend(position.map(|position| (position, gain * (coefficient + 0.04).min(1.0))));
         }
         self.queue_neighbours(&parents);
+    }
+
+    /// A coarse grid leaves kinks that later grids remove only as far as the noise shows them, which spoils the model's
+    /// gradient. So a finalist with a large effect gives way to its smooth twin, if that does as well.
+    fn polish(&mut self, finalists: &mut [Finalist]) {
+        let (state, queue, grams, room) = (&self.search.state, &self.queue, &self.grams, &self.room);
+        let polish = |Finalist { position, trial }: &mut Finalist| {
+            let entry = queue.entry(position.filter(|_| trial.evidence.significance > LARGE_EFFECT)?);
+            let twin = entry.candidate.polished(state.problem.coordinates)?;
+            let cost =
+                twin.cost(state.rows()).filter(|&cost| cost < 10.0 * entry.cost && room.admits(&[&twin.shape()]))?;
+            let (polished, _) = trial::trial(state, grams, &twin, entry.lambda);
+            if polished.evidence.gain > 0.97 * trial.evidence.gain {
+                *trial = polished;
+            }
+            Some(cost)
+        };
+        let costs: Vec<f64> = finalists.par_iter_mut().with_max_len(1).filter_map(polish).collect();
+        self.spend(costs.iter().sum(), costs.len());
     }
 
     fn credit(&mut self, position: usize, gain: f64) {
@@ -241,8 +260,7 @@ impl<'s, 'a> Stage<'s, 'a> {
         let weight = |&(_, gain): &(usize, f64)| gain.sqrt() + 8.0 / merits.len() as f64;
         for &(position, gain) in parents {
             let drawn = merits.sample_weighted(&mut self.search.rng, 12, weight).expect("the weights are positive");
-            let additions: Vec<_> =
-                drawn.map(|&(t, gain)| (t, knob("grown", 0.8) * if gain > 0.0 { 1.0 } else { 0.3 })).collect();
+            let additions: Vec<_> = drawn.map(|&(t, gain)| (t, gain > 0.0)).collect();
             let (parent, lambda) = (self.queue.entry(position).candidate.clone(), self.queue.entry(position).lambda);
             for (neighbour, share) in parent.neighbours(coordinates, &self.views, &additions) {
                 self.queue.offer(neighbour, gain * share * self.search.rng.random_range(0.2..1.2), lambda);

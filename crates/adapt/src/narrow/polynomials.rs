@@ -1,6 +1,5 @@
 //! Chooses the polynomials of a search: one linear and one quadratic, where rows and work allow.
 
-use crate::knob;
 use crate::polynomial::Polynomial;
 use crate::screen::Finding;
 use crate::state::{State, Trial};
@@ -24,8 +23,7 @@ pub(super) fn choose(state: &State, findings: &[Finding], allowance: f64) -> (Ve
         let cost = |count: usize| Polynomial::building_cost(Polynomial::size(count, quadratic), rows);
         let fits =
             |&count: &usize| count > 1 && 2 * Polynomial::size(count, quadratic) < rows && cost(count) <= allowance;
-        let found =
-            (0..=all.partition_point(|&t| promise(t) > 0.0)).rev().find(fits).filter(|_| knob("pfound", 1.0) > 0.0);
+        let found = (0..=all.partition_point(|&t| promise(t) > 0.0)).rev().find(fits);
         let whole = Some(all.len()).filter(fits);
         // Where screening found nearly all inputs, a second polynomial is not worth its work.
         let found = found.filter(|&count| whole.is_none() || 5 * count <= 4 * all.len());

@@ -1,12 +1,17 @@
 //! The narrow grids that are worth a trial, ranked by their hoped-for gain against their cost.
 //!
 //! Hopes that date from the first, large gains make the search broad: it tries many small grids, which is what noisy
-//! tables need. Smooth functions need it to go deep, so a share of each round goes to the most recent hopes.
+//! tables need. Smooth functions need it to go deep, so a third of each round goes to the most recent hopes.
 
 use std::collections::HashMap;
 
 use super::candidate::Candidate;
-use crate::{Coordinate, knob};
+use crate::Coordinate;
+
+/// Grids are ranked by `hope / cost^THRIFT`.
+const THRIFT: f64 = 0.75;
+/// The share of a recent hope that is left after a round.
+const FADING: f64 = 0.2;
 
 pub(super) struct Entry {
     pub candidate: Candidate,
@@ -49,18 +54,17 @@ impl<'a> Queue<'a> {
         } else if let Some(cost) = candidate.cost(self.rows) {
             self.positions.insert(candidate.clone(), self.entries.len());
             self.terms.entry(candidate.inputs(self.coordinates)).or_default().push(self.entries.len());
-            let thrift = cost.powf(-knob("thrift", 0.75));
+            let thrift = cost.powf(-THRIFT);
             self.entries.push(Entry { candidate, cost, lambda, hope, recent_hope: hope, thrift, tried: false });
         }
     }
 
     /// The positions of the next round's grids, the dearest first so that threads finish together.
     pub fn next_round(&mut self, size: usize) -> Vec<usize> {
-        let mut chosen = self.best(size - (size as f64 * knob("deep", 0.33)) as usize, &[], |entry| entry.hope);
+        let mut chosen = self.best(size - size / 3, &[], |entry| entry.hope);
         chosen.extend(self.best(size - chosen.len(), &chosen, |entry| entry.recent_hope));
         chosen.sort_by(|&a, &b| self.entries[b].cost.total_cmp(&self.entries[a].cost).then(a.cmp(&b)));
-        let fading = knob("forget", 0.2);
-        self.entries.iter_mut().for_each(|entry| entry.recent_hope *= fading);
+        self.entries.iter_mut().for_each(|entry| entry.recent_hope *= FADING);
         chosen
     }
 
@@ -83,11 +87,11 @@ impl<'a> Queue<'a> {
     pub fn record(&mut self, position: usize, gain: f64, lambda: f64) {
         let entry = &mut self.entries[position];
         (entry.hope, entry.recent_hope, entry.lambda, entry.tried) = (gain, gain / 2.0, lambda, true);
-        let (tried, pull) = (entry.candidate.clone(), knob("cov", 0.5));
+        let tried = entry.candidate.clone();
         for &sibling in &self.terms[&tried.inputs(self.coordinates)] {
             let entry = &mut self.entries[sibling];
             if entry.hope > gain && !entry.candidate.is_finer_than(&tried, self.coordinates) {
-                entry.hope *= (gain / entry.hope).max(0.01).powf(pull);
+                entry.hope *= (gain / entry.hope).max(0.01).sqrt();
             }
         }
     }

@@ -12,9 +12,11 @@ use opticom_grid::simd::{F32x8, Lanes, vectorised};
 use opticom_grid::{Axis, Shape};
 use opticom_solve::{ConjugateGradients, Jacobi};
 
-use crate::knob;
-
 pub(super) const MAX_LEVEL: u8 = 6;
+/// The weights of the squared first, second and third derivative in K.
+const DERIVATIVE_WEIGHTS: [f64; 3] = [0.05, 2e-3, 2e-4];
+/// A mode is left out once its penalty is this many times the rows' weight.
+const NEGLIGIBLE: f32 = 20.0;
 
 /// The modes of one line, smoothest first.
 struct Modes {
@@ -40,9 +42,9 @@ impl Modes {
             let differences = DMatrix::from_fn((nodes + 1).saturating_sub(stencil.len()), nodes, entry);
             differences.tr_mul(&differences) * h.powi(3 - 2 * stencil.len() as i32)
         };
-        let form = form(&[1.0, -1.0]) * knob("k1", 0.05)
-            + form(&[1.0, -2.0, 1.0]) * knob("k2", 0.002)
-            + form(&[1.0, -3.0, 3.0, -1.0]) * knob("k3", 0.0002);
+        let form = form(&[1.0, -1.0]) * DERIVATIVE_WEIGHTS[0]
+            + form(&[1.0, -2.0, 1.0]) * DERIVATIVE_WEIGHTS[1]
+            + form(&[1.0, -3.0, 3.0, -1.0]) * DERIVATIVE_WEIGHTS[2];
         let eigen = form.symmetric_eigen();
         let mut order = Vec::from_iter(0..nodes);
         order.sort_by(|&a, &b| eigen.eigenvalues[a].total_cmp(&eigen.eigenvalues[b]));
@@ -112,7 +114,7 @@ impl Basis {
 
 /// Returns the nodes. `mass` is each lane's total weight.
 pub(super) fn solve(shape: &Shape, gram: &CellGram<F32x8>, rhs: &[F32x8], lambda: f64, mass: F32x8) -> Vec<F32x8> {
-    let negligible = knob("cut", 20.0) as f32 * mass.0[0] / lambda as f32;
+    let negligible = NEGLIGIBLE * mass.0[0] / lambda as f32;
     let (mut lines, mut penalties) = (Vec::new(), vec![lambda as f32]);
     for line in shape.lines() {
         let modes = Modes::of(line.axis);

@@ -10,7 +10,6 @@ use opticom_grid::simd::{F32x8, Lanes};
 use super::candidate::{Candidate, Penalty};
 use super::{rough, smooth};
 use crate::evidence::Evidence;
-use crate::knob;
 use crate::state::{Solution, State, Trial};
 
 /// The size of each of the cache's two generations.
@@ -69,7 +68,7 @@ pub(super) fn trial(state: &State, grams: &GramCache, candidate: &Candidate, lam
     let Evidence { slope, significance, gain } = first.evidence;
     let change = slope.powi(-2).clamp(0.25, 4.0);
     let scaled = |factor: f64| (lambda * factor).clamp(1e-4, 1e5);
-    if significance < 2.0 || change.ln().abs() < knob("loff", 0.6) {
+    if significance < 2.0 || (0.75..1.35).contains(&slope) {
         return (first, scaled(change));
     }
     let second = attempt(scaled(change * change));

@@ -5,68 +5,42 @@ use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 
-use crate::{Coordinate, knob};
+use crate::Coordinate;
 
-/// A wide grid to try.
-#[derive(Debug, Clone)]
+/// The most inputs of a wide grid.
+const MAX_WIDTH: usize = 13;
+
+/// A kind of wide grid. Its inputs are drawn anew for every trial, since a grid that was used has little left to give.
+#[derive(Debug, Clone, Copy)]
 pub(super) struct Recipe {
-    /// Each coordinate with its level, which is rounded at random.
-    levels: Vec<(usize, f64)>,
+    /// The number of inputs.
+    width: usize,
+    /// The mean level of their axes.
+    level: f64,
     /// μ, in rows.
     pub shrinkage: f64,
 }
 
 impl Recipe {
-    /// A recipe whose coordinates are drawn from `pool` by their weights.
-    pub fn random(pool: &[(usize, f64)], rng: &mut ChaCha8Rng) -> Self {
-        let width =
-            rng.random_range(pool.len().min(knob("wmin", 4.0) as usize)..=pool.len().min(knob("wmax", 12.0) as usize));
-        let level = rng.random_range(0.5..knob("wlev", 4.0));
-        Self::draw(pool, width, level, knob("mu", 0.5), rng)
-    }
-
-    fn draw(pool: &[(usize, f64)], width: usize, level: f64, shrinkage: f64, rng: &mut ChaCha8Rng) -> Self {
-        let chosen = pool.sample_weighted(rng, width, |entry| entry.1).expect("weights are positive");
-        let chosen: Vec<_> = chosen.collect();
-        let mean = chosen.iter().map(|entry| entry.1.log2()).sum::<f64>() / chosen.len() as f64;
-        Self {
-            levels: chosen
-                .iter()
-                .map(|entry| (entry.0, level + knob("wtilt", 0.0) * (entry.1.log2() - mean)))
-                .collect(),
-            shrinkage,
-        }
+    /// Any recipe for a table with at least three inputs.
+    pub fn random(inputs: usize, rng: &mut ChaCha8Rng) -> Self {
+        Self { width: rng.random_range(3..=inputs.min(MAX_WIDTH)), level: rng.random_range(0.5..4.5), shrinkage: 0.5 }
     }
 
     /// A similar recipe.
-    pub fn vary(&self, pool: &[(usize, f64)], rng: &mut ChaCha8Rng) -> Self {
-        let mut levels = self.levels.clone();
-        if rng.random_bool(knob("wredraw", 0.5)) {
-            let level = levels.iter().map(|entry| entry.1).sum::<f64>() / levels.len() as f64;
-            let width =
-                (levels.len() + rng.random_range(0..3)).saturating_sub(1).clamp(pool.len().min(2), pool.len().min(14));
-            return Self::draw(pool, width, level + rng.random_range(-0.4..0.4), self.shrinkage, rng);
+    pub fn vary(self, inputs: usize, rng: &mut ChaCha8Rng) -> Self {
+        Self {
+            width: (self.width + rng.random_range(0..3) - 1).clamp(3, inputs.min(MAX_WIDTH)),
+            level: self.level + rng.random_range(-0.4..0.4),
+            shrinkage: self.shrinkage * rng.random_range(-1.0..1.0_f64).exp2(),
         }
-        for _ in 0..2 {
-            let &(coordinate, _) = pool.choose_weighted(rng, |entry| entry.1).expect("weights are positive");
-            let position = rng.random_range(0..levels.len());
-            if levels.iter().all(|entry| entry.0 != coordinate) {
-                levels[position].0 = coordinate;
-            }
-        }
-        levels.iter_mut().for_each(|entry| entry.1 += rng.random_range(-0.7..0.7));
-        Self { levels, shrinkage: self.shrinkage }
     }
 
-    /// Moves μ towards the value that a trial's slope calls for.
-    pub fn adjust(&mut self, slope: f64) {
-        self.shrinkage = (self.shrinkage * (knob("waim", 1.0) / slope).clamp(0.5, 2.0)).clamp(0.02, 20.0);
-    }
-
-    /// The shape, made coarser until its nodes can be numbered.
-    pub fn shape(&self, coordinates: &[Coordinate], rng: &mut ChaCha8Rng) -> Shape {
-        let round = |&(t, level): &(usize, f64)| (coordinates[t].axis((level + rng.random::<f64>()) as u8), t);
-        let mut axes: Vec<_> = self.levels.iter().map(round).collect();
+    /// A shape on coordinates drawn from `pool` by their weights, made coarser until its nodes can be numbered.
+    pub fn shape(&self, pool: &[(usize, f64)], coordinates: &[Coordinate], rng: &mut ChaCha8Rng) -> Shape {
+        let chosen = pool.sample_weighted(rng, self.width, |entry| entry.1).expect("the weights are positive");
+        let mut axes: Vec<_> =
+            chosen.map(|&(t, _)| (coordinates[t].axis((self.level + rng.random::<f64>()) as u8), t)).collect();
         loop {
             axes.sort_unstable();
             if let Ok(shape) = Shape::new(axes.iter().map(|&(axis, t)| (t, axis))) {

@@ -1,8 +1,9 @@
 //! Rising curves from (0, 0) to (1, 1): the shapes of warps, before they are put into an input's units.
 
-use opticom_adapt::knob;
 use opticom_model::{InvalidModel, NumericInput, Warp};
 
+/// How far a balanced curve lies from the straight line towards the ranks.
+const RANK_SHARE: f64 = 0.55;
 /// The segments of a curve that magnifies one end.
 const POWER_SEGMENTS: u8 = 32;
 /// Such a curve is `u^(1/POWER)`. It gives a tenth of the cells to the first 0.3 % of the range.
@@ -12,7 +13,7 @@ const POWER: f64 = 2.5;
 pub(super) struct Curve(Vec<(f64, f64)>);
 
 impl Curve {
-    /// Half rank and half linear, so that cells are neither empty nor so long that they hide a tail. Wiggles that
+    /// About half rank and half linear, so that cells are neither empty nor so long that they hide a tail. Wiggles that
     /// `rows` random draws could cause are left out, because every kink of a warp is a kink of the model.
     pub fn balanced(numeric: &NumericInput, rows: usize) -> Self {
         let values = [&[numeric.min][..], &numeric.quantiles, &[numeric.max]].concat();
@@ -25,7 +26,7 @@ impl Curve {
         let [first, .., last] = ranks[..] else { return Self(vec![(0.0, 0.0), (1.0, 1.0)]) };
         let blend = |&(x, rank): &(f64, f64)| {
             let (x, rank) = ((x - first.0) / (last.0 - first.0), (rank - first.1) / (last.1 - first.1));
-            (x, x + knob("half", 0.5) * (rank - x))
+            (x, x + RANK_SHARE * (rank - x))
         };
         let tolerance = 0.02 + 0.7 / (rows as f64).sqrt();
         Self(simplified(&Vec::from_iter(ranks.iter().map(blend)), tolerance)).rounded().rounded()
@@ -50,8 +51,7 @@ impl Curve {
             let steps = (0..=POWER_SEGMENTS).map(|step| f64::from(step) / f64::from(POWER_SEGMENTS));
             Self(steps.map(|u| (inverse.apply(height(u)), u)).collect())
         };
-        let power = knob("pw", POWER);
-        Ok([through(&|u| u.powf(power)), through(&|u| 1.0 - (1.0 - u).powf(power))])
+        Ok([through(&|u| u.powf(POWER)), through(&|u| 1.0 - (1.0 - u).powf(POWER))])
     }
 
     /// The warp that follows this curve over an input's range. Knots that rounding makes equal are dropped.

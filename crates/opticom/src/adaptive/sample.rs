@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use crate::Dataset;
 
-/// Ordered rows are cut into this many runs. Each fold then has four, from different stretches of the table.
-const RUNS: usize = 32;
+/// Ordered rows are cut into this many runs. Each fold then has eight, from different stretches of the table.
+const RUNS: usize = 64;
 
 pub(super) struct Sample<'a> {
     pub data: Cow<'a, Dataset<'a>>,
@@ -26,13 +26,7 @@ impl<'a> Sample<'a> {
         let mut rows: Vec<usize> = (0..data.rows()).filter(|row| left_out.binary_search(row).is_err()).collect();
         if ordered || data.groups.is_some() {
             let data = if left_out.is_empty() { Cow::Borrowed(data) } else { Cow::Owned(data.select(&rows)) };
-            let runs = || {
-                (0..rows.len())
-                    .map(|row| {
-                        (row * (opticom_adapt::knob("runs", RUNS as f64) as usize).min(rows.len()) / rows.len()) as u32
-                    })
-                    .collect()
-            };
+            let runs = || (0..rows.len()).map(|row| (row * RUNS.min(rows.len()) / rows.len()) as u32).collect();
             return Self { groups: Some(data.groups.as_deref().map_or_else(runs, renumbered)), data };
         }
         let compare = |&a: &usize, &b: &usize| {

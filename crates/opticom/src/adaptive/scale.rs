@@ -1,6 +1,6 @@
 //! Chooses between the target and its logarithm, and turns a search's sum into a bounded mean.
 
-use opticom_adapt::{Fit, Plan, Problem, knob};
+use opticom_adapt::{Fit, Plan, Problem};
 use opticom_model::{Link, Output};
 
 use crate::Monitor;
@@ -26,10 +26,7 @@ pub(super) fn fit(problem: &Problem, plan: &Plan, bounded: bool, monitor: &dyn M
         let plan = plan.pilot(problem.target.len());
         let (plain, logged) =
             rayon::join(|| on(Link::Identity, problem, &plan, monitor), || on(log, problem, &plan, monitor));
-        if knob("v", 0.0) != 0.0 {
-            eprintln!("log/id {:.3}", (loss(&logged) / loss(&plain)).sqrt());
-        }
-        if loss(&logged) < knob("logbias", 1.0) * loss(&plain) { logged } else { plain }
+        better(plain, logged)
     });
     let mut scaled = on(pilot.as_ref().map_or(Link::Identity, |pilot| pilot.output.link), problem, plan, monitor);
     if let Some(pilot) = pilot.filter(|_| scaled.fit.stopped) {
@@ -63,7 +60,7 @@ fn log_link(problem: &Problem) -> Option<Link> {
     let mean = mean_of(&|y| y);
     let skewness = mean_of(&|y| (y - mean).powi(3)) / mean_of(&|y| (y - mean).powi(2)).powf(1.5);
     (low >= 0.0 && low < high && skewness > SKEWNESS)
-        .then(|| Link::Log { shift: (knob("shift", LOG_FLOOR) * mean * high - low).max(0.0) })
+        .then(|| Link::Log { shift: (LOG_FLOOR * mean * high - low).max(0.0) })
 }
 
 fn on(link: Link, problem: &Problem, plan: &Plan, monitor: &dyn Monitor) -> Scaled {
@@ -86,28 +83,14 @@ fn on(link: Link, problem: &Problem, plan: &Plan, monitor: &dyn Monitor) -> Scal
     Scaled { fit, output, predictions }
 }
 
-/// The exponential of a fit `f` to the logarithm is a median, and too low. This replaces `f` by `a + b·f`, from a
-/// quasi-Poisson regression on the held-out values: `b` allows for noise whose relative size changes with `f`.
+/// The exponential of a fit to the logarithm is a median, and too low. This shifts the fit until the held-out
+/// predictions have the targets' mean.
 fn aim_at_the_mean(problem: &Problem, shift: f64, fit: &mut Fit) {
-    let rows = || (0..problem.target.len()).map(|row| (weight(problem, row), fit.held_out[row] - fit.offset, row));
-    let unit = fit.offset.exp();
-    let moments = |height: &dyn Fn(f64, usize) -> f64| {
-        rows().fold([0.0; 3], |sums, (weight, f, row)| {
-            let mass = weight * height(f, row);
-            [sums[0] + mass, sums[1] + mass * f, sums[2] + mass * f * f]
-        })
-    };
-    let observed = moments(&|_, row| (problem.target[row] + shift) / unit);
-    let mut slope = 1.0_f64;
-    for _ in 0..knob("newton", 4.0) as usize {
-        let [mass, first, second] = moments(&|f, _| (slope * f).exp());
-        let variance = second / mass - (first / mass).powi(2);
-        slope = (slope + (observed[1] / observed[0] - first / mass) / (variance + 1e-12)).clamp(0.75, 1.25);
-    }
-    let offset = fit.offset + (observed[0] / moments(&|f, _| (slope * f).exp())[0]).ln();
-    fit.held_out.iter_mut().for_each(|value| *value = offset + slope * (*value - fit.offset));
-    fit.grids.terms.iter_mut().for_each(|term| term.coefficient *= slope);
-    fit.offset = offset;
+    let total =
+        |of: &dyn Fn(usize) -> f64| (0..problem.target.len()).map(|row| weight(problem, row) * of(row)).sum::<f64>();
+    let lift = (total(&|row| problem.target[row] + shift) / total(&|row| fit.held_out[row].exp())).ln();
+    fit.held_out.iter_mut().for_each(|value| *value += lift);
+    fit.offset += lift;
 }
 
 /// Stops predictions at the lowest and the highest target, which limits the harm of a row unlike any in training. A

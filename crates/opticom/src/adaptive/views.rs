@@ -1,6 +1,6 @@
 //! The coordinates that the search may use: a few views of each input.
 
-use opticom_adapt::{Coordinate, Problem, Role, knob};
+use opticom_adapt::{Coordinate, Problem, Role};
 use opticom_grid::{Axis, Points};
 use opticom_model::{CategoricalInput, Feature, Input, InputKind, InvalidModel, NumericInput, Rows, Warp};
 use rayon::prelude::*;
@@ -29,7 +29,7 @@ impl Views {
     /// `magnify` two that magnify its ends. A constant input has none.
     pub fn new(inputs: &[Input], data: &Dataset, magnify: bool) -> Result<Self, Error> {
         let varying: Vec<(usize, &Input)> = inputs.iter().enumerate().filter(|(_, input)| varies(input)).collect();
-        let magnify = magnify && varying.len() <= MAX_MAGNIFIED_INPUTS && knob("power", 1.0) > 0.0;
+        let magnify = magnify && varying.len() <= MAX_MAGNIFIED_INPUTS;
         let mut views = Self::default();
         for (position, input) in varying {
             let missing = input.missing_share;
@@ -119,6 +119,6 @@ fn finest_level(numeric: &NumericInput) -> u8 {
 fn fenced(numeric: &NumericInput) -> Result<Warp, InvalidModel> {
     let count = numeric.quantiles.len();
     let (low, high) = (numeric.quantiles[count / 20], numeric.quantiles[count - 1 - count / 20]);
-    let reach = if low < high { knob("fence", 2.0) * (high - low) } else { f64::INFINITY };
+    let reach = if low < high { 2.0 * (high - low) } else { f64::INFINITY };
     Warp::linear(numeric.min.max(low - reach), numeric.max.min(high + reach))
 }
