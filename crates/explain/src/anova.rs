@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use opticom_grid::{Basis, Cells, Grid, GridSum, NodeValues, Points, Shape, ShapeAxis, Term};
-use opticom_model::{Feature, Model};
+use opticom_model::Model;
 
 use crate::measure::atoms;
 use crate::sample::add;
@@ -22,13 +22,11 @@ pub(crate) struct Anova {
 }
 
 /// Whether a term is a tensor product over few inputs.
-pub(crate) fn is_exact(model: &Model, term: &Term) -> bool {
+pub(crate) fn is_exact(term: &Term) -> bool {
     let shape = term.grid.shape();
-    let oblique = |axis: &ShapeAxis| matches!(model.features[axis.coordinate], Feature::Direction { .. });
     matches!(term.grid.values(), NodeValues::Dense(_))
         && (term.grid.basis() == Basis::Multilinear || shape.lines().len() <= 1)
         && shape.axes().len() <= MAX_AXES
-        && !shape.axes().iter().any(oblique)
 }
 
 impl Anova {
@@ -63,7 +61,7 @@ impl Anova {
 }
 
 fn input_of(model: &Model, axis: &ShapeAxis) -> usize {
-    model.features[axis.coordinate].inputs(&model.features)[0]
+    model.features[axis.coordinate].input()
 }
 
 fn inputs(model: &Model, shape: &Shape) -> Vec<usize> {
@@ -80,7 +78,7 @@ fn mean_weights(model: &Model, input: usize, shape: &Shape) -> Vec<f64> {
     let atoms = atoms(&model.inputs[input]);
     let features = own.iter().map(|axis| &model.features[axis.coordinate]);
     let coordinates: Vec<f64> =
-        features.flat_map(|feature| atoms.iter().map(|atom| feature.coordinate(|_| atom.0, |_| f64::NAN))).collect();
+        features.flat_map(|feature| atoms.iter().map(|atom| feature.coordinate(atom.0))).collect();
     let (points, mut cells, mut weights) =
         (Points::new(&coordinates, atoms.len()), Cells::default(), vec![0.0; local.nodes()]);
     for block in points.blocks() {

@@ -33,7 +33,7 @@ pub struct Contributor<'m> {
 impl<'m> Contributor<'m> {
     /// Decomposes the model, and draws the walks from `seed`. A row's contributions do not depend on other rows.
     pub fn new(model: &'m Model, seed: u64) -> Self {
-        let (exact, walked): (Vec<_>, Vec<_>) = model.grids.terms.iter().partition(|term| is_exact(model, term));
+        let (exact, walked): (Vec<_>, Vec<_>) = model.grids.terms.iter().partition(|term| is_exact(term));
         let (sparse, dense): (Vec<_>, Vec<_>) =
             walked.into_iter().partition(|term| matches!(term.grid.values(), NodeValues::Sparse(_)));
         let rng = &mut stream(seed, Purpose::Contributions, 0);

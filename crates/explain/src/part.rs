@@ -31,31 +31,18 @@ impl<'m> Part<'m> {
 
     pub fn new(model: &'m Model, terms: Vec<&'m Term>) -> Self {
         let mut players = BTreeMap::<usize, Player>::new();
-        let mut link = |input, term, features: [usize; 2]| {
-            let player = players.entry(input).or_insert_with(|| Player { input, ..Player::default() });
-            player.terms.insert(term);
-            player.features.extend(features);
-        };
         for (position, term) in terms.iter().enumerate() {
-            for read in term.grid.shape().axes().iter().map(|axis| axis.coordinate) {
-                match &model.features[read] {
-                    Feature::Number { input, .. } | Feature::Label { input, .. } => link(*input, position, [read; 2]),
-                    Feature::Direction { weights, .. } => {
-                        for &(member, _) in weights {
-                            link(model.features[member].inputs(&model.features)[0], position, [member, read]);
-                        }
-                    }
-                }
+            for feature in term.grid.shape().axes().iter().map(|axis| axis.coordinate) {
+                let input = model.features[feature].input();
+                let player = players.entry(input).or_insert_with(|| Player { input, ..Player::default() });
+                player.terms.insert(position);
+                player.features.insert(feature);
             }
         }
         let mut players: Vec<_> = players.into_values().collect();
         for player in &mut players {
-            let feature_cost = |&feature: &usize| match &model.features[feature] {
-                Feature::Direction { weights, .. } => 8.0 + weights.len() as f64,
-                _ => 2.0,
-            };
-            player.cost = player.terms.iter().map(|&term| cost(terms[term])).sum::<f64>()
-                + player.features.iter().map(feature_cost).sum::<f64>();
+            let grids: f64 = player.terms.iter().map(|&term| cost(terms[term])).sum();
+            player.cost = grids + 2.0 * player.features.len() as f64;
         }
         Self { model, terms, players }
     }

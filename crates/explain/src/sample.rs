@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use opticom_grid::Points;
-use opticom_model::Feature;
 
 use crate::part::{Part, Player};
 
@@ -62,19 +61,16 @@ impl<'a> Sample<'a> {
         sums
     }
 
-    /// Sets the given features. Directions follow from their members, which come before them.
     fn set(&mut self, features: &BTreeSet<usize>, donor: Donor) {
         let len = self.len;
         for &position in features {
-            let (earlier, rest) = self.coordinates.split_at_mut(position * len);
-            let (feature, out) = (&self.part.model.features[position], &mut rest[..len]);
-            match (feature, donor) {
-                (Feature::Direction { .. }, _) => feature.column(&[], earlier, out),
-                (_, Donor::Rows(rows)) => out.copy_from_slice(&rows[position * len..][..len]),
-                (_, Donor::Row(row)) => out.fill(row[position]),
-                (_, Donor::Values(values)) => {
-                    let value = |input| values.iter().find(|given| given.0 == input).map_or(f64::NAN, |given| given.1);
-                    out.fill(feature.coordinate(value, |_| f64::NAN));
+            let (feature, out) = (&self.part.model.features[position], &mut self.coordinates[position * len..][..len]);
+            match donor {
+                Donor::Rows(rows) => out.copy_from_slice(&rows[position * len..][..len]),
+                Donor::Row(row) => out.fill(row[position]),
+                Donor::Values(values) => {
+                    let given = values.iter().find(|given| given.0 == feature.input());
+                    out.fill(feature.coordinate(given.map_or(f64::NAN, |given| given.1)));
                 }
             }
         }

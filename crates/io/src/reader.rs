@@ -142,7 +142,7 @@ impl TableReader {
         // The last place is the prediction's, which intervals read.
         let mut used = vec![false; model.inputs.len() + 1];
         for features in model.spread.iter().map(|spread| &spread.features).chain([&model.features]) {
-            features.iter().flat_map(|feature| feature.inputs(features)).for_each(|input| used[input] = true);
+            features.iter().for_each(|feature| used[feature.input()] = true);
         }
         let lags = model.lags.by_name();
         let column_of = |input: &'m Input| lags.get(&input.name).map_or(&input.name, |lag| &lag.column).as_str();

@@ -3,7 +3,6 @@
 use ndarray::Array2;
 use opticom_grid::Points;
 
-use crate::feature::weighted_sums;
 use crate::{Extrapolation, Feature, InputError, Model, Rows, Table};
 
 impl Model {
@@ -31,21 +30,12 @@ impl Model {
         self.grids.add_gradients(Points::new(&coordinates, len), &mut sums, &mut by_feature);
         let by_sum: Vec<f64> = sums.iter().map(|&sum| self.output.secant(sum, sum)).collect();
         let (mut gradients, mut slopes) = (vec![0.0; block.len()], vec![0.0; len]);
-        for (position, feature) in self.features.iter().enumerate().rev() {
-            let (earlier, own) = by_feature.split_at_mut(position * len);
-            match feature {
-                Feature::Number { input, warp, .. } => {
-                    warp.slopes_at(&block[input * len..][..len], &mut slopes);
-                    slopes.iter_mut().zip(&by_sum).for_each(|(slope, by_sum)| *slope *= by_sum);
-                    add_products(&mut gradients[input * len..], 1.0, own, &slopes);
-                }
-                Feature::Direction { weights, warp } => {
-                    warp.slopes_at(&weighted_sums(weights, &coordinates, len), &mut slopes);
-                    for &(member, weight) in weights {
-                        add_products(&mut earlier[member * len..], weight, own, &slopes);
-                    }
-                }
-                Feature::Label { .. } => {}
+        for (feature, by_feature) in self.features.iter().zip(by_feature.chunks(len.max(1))) {
+            let Feature::Number { input, warp, .. } = feature else { continue };
+            warp.slopes_at(&block[input * len..][..len], &mut slopes);
+            let factors = slopes.iter().zip(by_feature).zip(&by_sum);
+            for (gradient, ((slope, by_feature), by_sum)) in gradients[input * len..].iter_mut().zip(factors) {
+                *gradient += by_sum * by_feature * slope;
             }
         }
         (sums.into_iter().map(|sum| self.output.apply(sum)).collect(), gradients)
@@ -81,8 +71,4 @@ impl Model {
             (0..width).for_each(|input| gradients[input * len + row] = 0.0);
         }
     }
-}
-
-fn add_products(sums: &mut [f64], factor: f64, a: &[f64], b: &[f64]) {
-    sums.iter_mut().zip(a.iter().zip(b)).for_each(|(sum, (a, b))| *sum += factor * a * b);
 }

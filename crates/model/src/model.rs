@@ -52,8 +52,7 @@ impl Model {
         let ModelParts { inputs, features, grids, output, spread, lags, .. } = &parts;
         let require = |holds: bool, fault| holds.then_some(()).ok_or(InvalidModel(fault));
         require(inputs.iter().all(Input::is_valid), "an input's distribution is inconsistent")?;
-        let linked = features.iter().enumerate().all(|(i, feature)| feature.is_valid(inputs, &features[..i]));
-        require(linked, "a feature does not match its input")?;
+        require(features.iter().all(|feature| feature.is_valid(inputs)), "a feature does not match its input")?;
         require(is_valid_sum(grids, features.len()), "a grid reads an unknown feature or is not finite")?;
         require(output.is_valid(), "the output is not finite")?;
         require(spread.iter().all(|spread| spread.is_valid(inputs)), "the intervals are inconsistent")?;

@@ -78,15 +78,11 @@ impl Model {
 
     /// The sum of the grids for one row.
     fn sum_at(&self, row: &impl Fn(usize) -> f64) -> f64 {
-        let mut known = [0.0; STACK_FEATURES];
-        for (position, feature) in self.features.iter().take(STACK_FEATURES).enumerate() {
-            known[position] = feature.coordinate(row, |earlier| known[earlier]);
-        }
-        self.grids.value_at(|feature| known.get(feature).copied().unwrap_or_else(|| self.coordinate(feature, row)))
-    }
-
-    fn coordinate(&self, feature: usize, row: &dyn Fn(usize) -> f64) -> f64 {
-        self.features[feature].coordinate(row, |earlier| self.coordinate(earlier, row))
+        let (mut known, coordinate) =
+            ([0.0; STACK_FEATURES], |feature: &Feature| feature.coordinate(row(feature.input())));
+        known.iter_mut().zip(&self.features).for_each(|(known, feature)| *known = coordinate(feature));
+        self.grids
+            .value_at(|feature| known.get(feature).copied().unwrap_or_else(|| coordinate(&self.features[feature])))
     }
 
     /// The prediction, given the sum of the grids. The features hold the edge value by themselves.

@@ -62,7 +62,7 @@ impl Spread {
     pub(crate) fn is_valid(&self, inputs: &[Input]) -> bool {
         let kind = InputKind::Numeric(NumericInput { time: false, min: 0.0, max: 0.0, quantiles: Vec::new() });
         let inputs = [inputs, &[Input { name: String::new(), kind, missing_share: 0.0 }]].concat();
-        self.features.iter().enumerate().all(|(i, feature)| feature.is_valid(&inputs, &self.features[..i]))
+        self.features.iter().all(|feature| feature.is_valid(&inputs))
             && self.scales.iter().all(|scale| crate::model::is_valid_sum(scale, self.features.len()))
             && self.range[0] <= self.range[1]
     }

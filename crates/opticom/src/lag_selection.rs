@@ -48,10 +48,9 @@ pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> R
     let fitted = std::mem::replace(&mut parts.inputs, describe(&data.inputs));
     kept.iter().zip(fitted).for_each(|(&position, input)| parts.inputs[position] = input);
     for feature in parts.features.iter_mut().chain(parts.spread.iter_mut().flat_map(|spread| &mut spread.features)) {
-        if let Feature::Number { input, .. } | Feature::Label { input, .. } = feature {
-            // The place after the last input is the prediction's.
-            *input = kept.get(*input).copied().unwrap_or(parts.inputs.len());
-        }
+        let (Feature::Number { input, .. } | Feature::Label { input, .. }) = feature;
+        // The place after the last input is the prediction's.
+        *input = kept.get(*input).copied().unwrap_or(parts.inputs.len());
     }
     Ok(parts)
 }

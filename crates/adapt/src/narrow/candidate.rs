@@ -4,7 +4,7 @@ use opticom_assemble::MAX_LINES;
 use opticom_grid::{Axis, Shape};
 
 use super::smooth;
-use crate::Coordinate;
+use crate::{Coordinate, Role};
 
 /// The most entries of a narrow grid's `BᵀB`, which has `2^k` a node. At 32 bytes each they still fit in cache.
 const MAX_ENTRIES: f64 = 1e5;
@@ -97,13 +97,23 @@ impl Candidate {
         found
     }
 
-    /// The smooth grid on the same coordinates whose cells are too short to show as steps in a gradient, if it differs.
-    pub fn polished(&self, coordinates: &[Coordinate]) -> Option<Self> {
-        let curved = self.levels().filter(|&(_, level)| level > 0).count();
-        let least = if curved <= 2 { 5 } else { 4 };
-        let levels = self.levels().map(|(t, level)| (t, if level == 0 { 0 } else { level.max(least) }));
-        Some(Self::new(levels, Penalty::Smooth, coordinates))
-            .filter(|twin| twin.penalty == Penalty::Smooth && twin != self)
+    /// Smooth grids on the same inputs, with cells too short to show as steps in a gradient. The first is on the main
+    /// views, since a magnified one makes slopes steep near its edge. `views` lists the coordinates of each input.
+    pub fn twins(&self, coordinates: &[Coordinate], views: &[Vec<usize>]) -> Vec<Self> {
+        let curved = self.levels().filter(|&(_, level)| level > 0).count() as u8;
+        let least = (smooth::MAX_LEVEL + 1).saturating_sub(curved).clamp(4, smooth::MAX_LEVEL);
+        let main = |t: usize| views[coordinates[t].input].iter().copied().find(|&s| coordinates[s].role == Role::Main);
+        let twin = |on_main: bool| {
+            let axis = |(t, level): (usize, u8)| match main(t) {
+                Some(main) if on_main && main != t && !coordinates[t].linear => (main, level.max(least)),
+                _ => (t, if level == 0 { 0 } else { level.max(least) }),
+            };
+            Self::new(self.levels().map(axis), Penalty::Smooth, coordinates)
+        };
+        let mut twins = vec![twin(true), twin(false)];
+        twins.dedup();
+        twins.retain(|twin| twin.penalty == Penalty::Smooth && twin != self);
+        twins
     }
 
     /// The inputs that it reads, sorted: its term in an ANOVA decomposition.

@@ -21,11 +21,11 @@ use self::candidate::{Candidate, Penalty};
 use self::queue::Queue;
 use self::room::Room;
 use self::trial::GramCache;
-use crate::Role;
 use crate::polynomial::Polynomial;
 use crate::screen::{Finding, Screen};
 use crate::search::Search;
 use crate::state::Trial;
+use crate::{Coordinate, Role};
 
 /// A solve need not be exact: what it leaves stays in the residual, for a later round.
 const LIMITS: Limits = Limits { tolerance: 0.04, iterations: 20 };
@@ -33,6 +33,8 @@ const LIMITS: Limits = Limits { tolerance: 0.04, iterations: 20 };
 const FIRST_LAMBDA: f64 = 8.0;
 /// The standard errors by which a trial's slope must exceed zero.
 const SIGNIFICANCE: f64 = 2.0;
+/// The same on a magnified view, whose first cells hold few rows and so follow noise easily.
+const MAGNIFIED_SIGNIFICANCE: f64 = 3.5;
 /// A round that gains less than this many times the noise is idle. Chance alone gives a trial about as much.
 const IDLE_GAIN: f64 = 4.0;
 /// So many idle rounds in a row end the stage.
@@ -121,6 +123,15 @@ impl<'s, 'a> Stage<'s, 'a> {
         (2.0 * (2.0 * self.mains.len() as f64).ln()).sqrt().max(SIGNIFICANCE)
     }
 
+    fn needed_significance(&self, candidate: &Candidate) -> f64 {
+        let of_axis = |(t, _): (usize, u8)| {
+            let Coordinate { role, linear, .. } = self.search.state.problem.coordinates[t];
+            let of_view = if role == Role::Main || linear { SIGNIFICANCE } else { MAGNIFIED_SIGNIFICANCE };
+            if self.search.merit(t).gain > 0.0 { of_view } else { of_view.max(self.strict_significance()) }
+        };
+        candidate.levels().map(of_axis).fold(0.0, f64::max)
+    }
+
     /// A polynomial that explains nearly everything is taken whole, before any grid can imitate it badly. Returns
     /// whether there was one.
     fn start_polynomials(&mut self, findings: &[Finding]) -> bool {
@@ -183,8 +194,7 @@ impl<'s, 'a> Stage<'s, 'a> {
 
         let mut finalists = Vec::new();
         for (&position, (trial, lambda)) in chosen.iter().zip(grids) {
-            let is_known = self.queue.entry(position).candidate.levels().all(|(t, _)| self.search.merit(t).gain > 0.0);
-            let passed = trial.evidence.significance > if is_known { SIGNIFICANCE } else { self.strict_significance() };
+            let passed = trial.evidence.significance > self.needed_significance(&self.queue.entry(position).candidate);
             self.queue.record(position, trial.evidence.gain * if passed { 1.0 } else { 0.5 }, lambda);
             finalists.extend(passed.then_some(Finalist { position: Some(position), trial }));
         }
@@ -201,7 +211,10 @@ impl<'s, 'a> Stage<'s, 'a> {
     /// Adds the best finalists to the model, credits their inputs, and queues their neighbours.
     fn advance(&mut self, mut finalists: Vec<Finalist>, step: f64) {
         finalists.retain(|finalist| self.room.admits(&finalist.trial.solution.dense_shapes()));
-        finalists.sort_by(|a, b| b.trial.evidence.gain.total_cmp(&a.trial.evidence.gain));
+        // A large grid gains most by covering several small ones, which would fit the same with less noise.
+        let nodes = |position: usize| self.queue.entry(position).candidate.shape().nodes() as f64;
+        let rank = |finalist: &Finalist| finalist.trial.evidence.gain / finalist.position.map_or(1.0, nodes).powf(0.25);
+        finalists.sort_by_cached_key(|finalist| std::cmp::Reverse(rank(finalist).to_bits()));
         finalists.truncate(self.search.plan.round_size / 2);
         if self.search.plan.polish {
             self.polish(&mut finalists);
@@ -231,17 +244,28 @@ impl<'s, 'a> Stage<'s, 'a> {
     fn polish(&mut self, finalists: &mut [Finalist]) {
         let (state, queue, grams, room) = (&self.search.state, &self.queue, &self.grams, &self.room);
         let polish = |Finalist { position, trial }: &mut Finalist| {
-            let entry = queue.entry(position.filter(|_| trial.evidence.significance > LARGE_EFFECT)?);
-            let twin = entry.candidate.polished(state.problem.coordinates)?;
-            let cost =
-                twin.cost(state.rows()).filter(|&cost| cost < 10.0 * entry.cost && room.admits(&[&twin.shape()]))?;
-            let (polished, _) = trial::trial(state, grams, &twin, entry.lambda);
-            if polished.evidence.gain > 0.97 * trial.evidence.gain {
-                *trial = polished;
+            let mut costs = Vec::new();
+            let Some(position) = position.filter(|_| trial.evidence.significance > LARGE_EFFECT) else { return costs };
+            let entry = queue.entry(position);
+            for twin in entry.candidate.twins(state.problem.coordinates, &self.views) {
+                let is_affordable = |&cost: &f64| cost < 10.0 * entry.cost && room.admits(&[&twin.shape()]);
+                let Some(cost) = twin.cost(state.rows()).filter(is_affordable) else { continue };
+                // A wavy effect needs a weaker penalty than a gentle one, and shows it by a slope above 1.
+                for lambda in [3.0 * entry.lambda, 0.1 * entry.lambda] {
+                    costs.push(cost);
+                    let (polished, _) = trial::trial(state, grams, &twin, lambda);
+                    if polished.evidence.gain > 0.97 * trial.evidence.gain {
+                        *trial = polished;
+                        return costs;
+                    }
+                    if polished.evidence.slope < 1.0 {
+                        break;
+                    }
+                }
             }
-            Some(cost)
+            costs
         };
-        let costs: Vec<f64> = finalists.par_iter_mut().with_max_len(1).filter_map(polish).collect();
+        let costs: Vec<f64> = finalists.par_iter_mut().with_max_len(1).flat_map_iter(polish).collect();
         self.spend(costs.iter().sum(), costs.len());
     }
 

@@ -53,25 +53,20 @@ fn basis_name(term: &Term) -> &'static str {
     }
 }
 
-fn inputs_of<'m>(model: &'m Model, axis: &ShapeAxis) -> Vec<&'m str> {
-    let inputs = model.features[axis.coordinate].inputs(&model.features);
-    inputs.into_iter().map(|input| model.inputs[input].name.as_str()).collect()
+fn input_of<'m>(model: &'m Model, axis: &ShapeAxis) -> &'m str {
+    &model.inputs[model.features[axis.coordinate].input()].name
 }
 
 fn grid_json(model: &Model, term: &Term) -> Value {
-    let axis = |axis: &ShapeAxis| json!({ "inputs": inputs_of(model, axis), "level": axis.axis.level(), "nodes": axis.axis.nodes() });
+    let axis = |axis: &ShapeAxis| json!({ "input": input_of(model, axis), "level": axis.axis.level(), "nodes": axis.axis.nodes() });
     let axes: Vec<_> = term.grid.shape().axes().iter().map(axis).collect();
     json!({ "coefficient": term.coefficient, "basis": basis_name(term), "nodes": term.grid.stored_nodes(), "axes": axes })
 }
 
 fn grid_row(model: &Model, term: &Term) -> Vec<String> {
-    let axis = |axis: &ShapeAxis| {
-        let inputs = inputs_of(model, axis);
-        let name = if let [name] = inputs[..] { name.to_owned() } else { format!("mix of {}", inputs.len()) };
-        match axis.axis {
-            Axis::Line { level, .. } => format!("{name} ({level})"),
-            Axis::Labels { .. } => name,
-        }
+    let axis = |axis: &ShapeAxis| match axis.axis {
+        Axis::Line { level, .. } => format!("{} ({level})", input_of(model, axis)),
+        Axis::Labels { .. } => input_of(model, axis).to_owned(),
     };
     let axes: Vec<_> = term.grid.shape().axes().iter().map(axis).collect();
     vec![rounded(term.coefficient), term.grid.stored_nodes().to_string(), basis_name(term).to_owned(), axes.join(", ")]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use opticom_grid::{Basis, Grid, NodeValues};
-use opticom_model::{Feature, Model};
+use opticom_model::Model;
 
 use super::text::{counted, escape, grouped};
 
@@ -15,14 +15,12 @@ const NAMES: usize = 12;
 pub(super) fn section(model: &Model) -> String {
     let mut by_inputs = BTreeMap::<(BTreeSet<usize>, &str), Vec<&Grid>>::new();
     for grid in model.grids.terms.iter().map(|term| &term.grid) {
-        let features = || grid.shape().axes().iter().map(|axis| &model.features[axis.coordinate]);
         let kind = match (grid.basis(), grid.values()) {
-            _ if features().any(|feature| matches!(feature, Feature::Direction { .. })) => "oblique",
             (_, NodeValues::Sparse(_)) => "sparse simplicial",
             (Basis::Simplicial, _) => "simplicial",
             (Basis::Multilinear, _) => "multilinear",
         };
-        let inputs = features().flat_map(|feature| feature.inputs(&model.features)).collect();
+        let inputs = grid.shape().axes().iter().map(|axis| model.features[axis.coordinate].input()).collect();
         by_inputs.entry((inputs, kind)).or_default().push(grid);
     }
     let mut groups: Vec<_> = by_inputs.iter().collect();

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use opticom_grid::{Axis, Basis, NodeValues, Term};
-use opticom_model::{CategoricalInput, Extrapolation, Feature, Input, InputKind, Link, Model, Warp};
+use opticom_model::{CategoricalInput, Extrapolation, Feature, Input, InputKind, Link, Model};
 
 /// A prefix that cannot start the names of C functions.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -90,27 +90,21 @@ impl Source<'_> {
     }
 
     fn features(&mut self, features: &[Feature]) {
-        let (mut numbers, mut members) = (Vec::new(), Vec::new());
-        let points = |warp: &Warp| ([warp.knots(), warp.values()].concat(), warp.knots().len());
+        let mut numbers = Vec::new();
         let entry = |feature: &Feature| {
-            let (head, (own, count), absent) = match feature {
-                Feature::Number { input, warp, missing } => (format!("'n', {input}, 0"), points(warp), [*missing, 0.0]),
-                Feature::Label { input, coordinates, missing, unseen } => {
-                    (format!("'l', {input}, 0"), (coordinates.clone(), coordinates.len()), [*missing, *unseen])
+            let (kind, own, count, absent) = match feature {
+                Feature::Number { warp, missing, .. } => {
+                    ('n', [warp.knots(), warp.values()].concat(), warp.knots().len(), [*missing, 0.0])
                 }
-                Feature::Direction { weights, warp } => {
-                    let head = format!("'d', {}, {}", members.len(), weights.len());
-                    members
-                        .extend(weights.iter().map(|&(member, weight)| format!("{{{member}, {}}}", decimal(weight))));
-                    (head, points(warp), [0.0; 2])
+                Feature::Label { coordinates, missing, unseen, .. } => {
+                    ('l', coordinates.clone(), coordinates.len(), [*missing, *unseen])
                 }
             };
             let first = numbers.len();
             numbers.extend(own);
-            format!("{{{head}, {first}, {count}, {}}}", absent.map(decimal).join(", "))
+            format!("{{'{kind}', {}, {first}, {count}, {}}}", feature.input(), absent.map(decimal).join(", "))
         };
         self.array(&self.structure("feature"), "features", features.iter().map(entry));
-        self.array(&self.structure("weight"), "weights", members);
         self.doubles("numbers", &numbers);
     }
 

@@ -61,10 +61,6 @@ fn feature(feature: &Feature) -> Value {
         Feature::Label { input, coordinates, missing, unseen } => {
             json!({"kind": "label", "input": input, "coordinates": coordinates, "missing": missing, "unseen": unseen})
         }
-        Feature::Direction { weights, warp } => {
-            let (features, weights): (Vec<usize>, Vec<f64>) = weights.iter().copied().unzip();
-            json!({"kind": "direction", "features": features, "weights": weights, "warp": points(warp)})
-        }
     }
 }
 

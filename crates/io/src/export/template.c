@@ -22,10 +22,8 @@ int opticom_self_test(void);
 
 /* `first` and `count` select from the labels. An input without a trend has a span of 0. */
 struct opticom_input { uint32_t first, count; double min, max, span; };
-/* A warp's knots, then its values, start at numbers[first]; so do a label feature's coordinates. A direction's
- * `members` weights start at weights[source]. For the other kinds, `source` is the input. */
-struct opticom_feature { char kind; uint32_t source, members, first, count; double missing, unseen; };
-struct opticom_weight { uint32_t feature; double weight; };
+/* A warp's knots, then its values, start at numbers[first]; so do a label feature's coordinates. */
+struct opticom_feature { char kind; uint32_t input, first, count; double missing, unseen; };
 /* `size` counts labels, or the cells of a line. */
 struct opticom_axis { uint32_t feature, stride, size, missing; };
 /* The label axes, then the lines, start at axes[first]. A sparse grid lists its `stored` nodes in rising order. */
@@ -59,18 +57,11 @@ static double opticom_warp(const struct opticom_feature *feature, double x, doub
     return inside == knots[high] ? values[high] : values[low] + rate * (inside - knots[low]);
 }
 
-/* The coordinate of one feature, and its derivative by its input or by its weighted sum. */
-static double opticom_coordinate(const struct opticom_feature *feature, const double *x, const double *u, double *slope)
+/* The coordinate of one feature, and its derivative by its input. */
+static double opticom_coordinate(const struct opticom_feature *feature, const double *x, double *slope)
 {
-    double value = 0;
-    uint32_t i;
+    double value = x[feature->input];
     *slope = 0;
-    if (feature->kind == 'd') {
-        const struct opticom_weight *weights = opticom_weights + feature->source;
-        for (i = 0; i < feature->members; i++) value += weights[i].weight * u[weights[i].feature];
-        return opticom_warp(feature, value, slope);
-    }
-    value = x[feature->source];
     if (value != value) return feature->missing;
     if (feature->kind == 'n') return opticom_warp(feature, value, slope);
     return value >= 0 && value < feature->count ? opticom_numbers[feature->first + (uint32_t)value] : feature->unseen;
@@ -153,20 +144,12 @@ static double opticom_held(const double *x, double *gradient)
     double u[opticom_FEATURES + 1] = {0}, slopes[opticom_FEATURES + 1] = {0}, by_u[opticom_FEATURES + 1] = {0};
     double sum = 0, value, by_sum;
     int i;
-    for (i = 0; i < opticom_FEATURES; i++) u[i] = opticom_coordinate(opticom_features + i, x, u, slopes + i);
+    for (i = 0; i < opticom_FEATURES; i++) u[i] = opticom_coordinate(opticom_features + i, x, slopes + i);
     for (i = 0; i < opticom_GRIDS; i++) sum += opticom_term(opticom_grids + i, u, by_u);
     value = opticom_unlink(sum, &by_sum);
     if (value < opticom_floor || value > opticom_ceiling) by_sum = 0;
     for (i = 0; i < opticom_INPUTS; i++) gradient[i] = 0;
-    for (i = opticom_FEATURES; i-- > 0;) {
-        const struct opticom_feature *feature = opticom_features + i;
-        uint32_t j;
-        if (feature->kind == 'n') gradient[feature->source] += by_sum * by_u[i] * slopes[i];
-        for (j = 0; j < feature->members; j++) {
-            const struct opticom_weight *member = opticom_weights + feature->source + j;
-            by_u[member->feature] += member->weight * by_u[i] * slopes[i];
-        }
-    }
+    for (i = 0; i < opticom_FEATURES; i++) gradient[opticom_features[i].input] += by_sum * by_u[i] * slopes[i];
     return opticom_clamp(value, opticom_floor, opticom_ceiling);
 }
 

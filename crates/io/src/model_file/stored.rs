@@ -147,7 +147,6 @@ impl From<StoredInput<'_>> for Input {
 enum StoredFeature {
     Number { input: usize, warp: StoredWarp, missing: f64 },
     Label { input: usize, coordinates: Floats, missing: f64, unseen: f64 },
-    Direction { weights: Vec<(usize, f64)>, warp: StoredWarp },
 }
 
 impl From<&Feature> for StoredFeature {
@@ -156,9 +155,6 @@ impl From<&Feature> for StoredFeature {
             Feature::Number { input, ref warp, missing } => Self::Number { input, warp: warp.into(), missing },
             Feature::Label { input, ref coordinates, missing, unseen } => {
                 Self::Label { input, coordinates: Floats::new(coordinates), missing, unseen }
-            }
-            Feature::Direction { ref weights, ref warp } => {
-                Self::Direction { weights: weights.clone(), warp: warp.into() }
             }
         }
     }
@@ -174,7 +170,6 @@ impl TryFrom<StoredFeature> for Feature {
             StoredFeature::Label { input, coordinates, missing, unseen } => {
                 Self::Label { input, coordinates: coordinates.widen(), missing, unseen }
             }
-            StoredFeature::Direction { weights, warp } => Self::Direction { weights, warp: checked(warp)? },
         })
     }
 }

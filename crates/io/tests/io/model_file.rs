@@ -39,7 +39,7 @@ pub fn sample() -> Model {
         features: vec![
             Feature::Number { input: 0, warp: Warp::linear(0.0, 10.0).unwrap(), missing: 0.5 },
             Feature::Label { input: 1, coordinates: vec![0.0, 1.0], missing: 2.0, unseen: 2.0 },
-            Feature::Direction { weights: vec![(0, 2.0)], warp: Warp::linear(0.0, 1.0).unwrap() },
+            Feature::Number { input: 0, warp: Warp::linear(0.0, 5.0).unwrap(), missing: 1.0 },
         ],
         grids: GridSum { terms },
         output: Output { offset: 0.3, link: Link::Log { shift: 1.0 }, floor: 0.0, ceiling: f64::INFINITY },

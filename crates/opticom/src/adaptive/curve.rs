@@ -6,8 +6,10 @@ use opticom_model::{InvalidModel, NumericInput, Warp};
 const RANK_SHARE: f64 = 0.55;
 /// The segments of a curve that magnifies one end.
 const POWER_SEGMENTS: u8 = 32;
-/// Such a curve is `u^(1/POWER)`. It gives a tenth of the cells to the first 0.3 % of the range.
+/// Such a curve is about `u^(1/POWER)`,
 const POWER: f64 = 2.5;
+/// but at most this steep: noise in its first cells would otherwise become spikes in the gradient.
+const STEEPEST: f64 = 10.0;
 
 /// The vertices of a piecewise linear curve.
 pub(super) struct Curve(Vec<(f64, f64)>);
@@ -51,7 +53,8 @@ impl Curve {
             let steps = (0..=POWER_SEGMENTS).map(|step| f64::from(step) / f64::from(POWER_SEGMENTS));
             Self(steps.map(|u| (inverse.apply(height(u)), u)).collect())
         };
-        Ok([through(&|u| u.powf(POWER)), through(&|u| 1.0 - (1.0 - u).powf(POWER))])
+        let power = |u: f64| u.powf(POWER) + (u - u.powf(POWER)) / STEEPEST;
+        Ok([through(&power), through(&|u| 1.0 - power(1.0 - u))])
     }
 
     /// The warp that follows this curve over an input's range. Knots that rounding makes equal are dropped.

@@ -42,7 +42,7 @@ impl Views {
         views.points = vec![0.0; views.features.len() * rows.len()];
         views.points.par_chunks_mut(rows.len()).zip(&views.features).for_each(|(points, feature)| {
             for (row, point) in points.iter_mut().enumerate() {
-                *point = feature.coordinate(|input| rows.get(row, input), |_| 0.0) as f32;
+                *point = feature.coordinate(rows.get(row, feature.input())) as f32;
             }
         });
         Ok(views)

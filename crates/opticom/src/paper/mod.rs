@@ -80,7 +80,7 @@ pub(crate) fn fit(
 fn block(chosen: &[usize], rows: &Rows, features: &[Feature], target: &Target) -> Block {
     let mut coordinates = Vec::with_capacity(features.len() * chosen.len());
     for feature in features {
-        coordinates.extend(chosen.iter().map(|&row| feature.coordinate(|input| rows.get(row, input), |_| 0.0)));
+        coordinates.extend(chosen.iter().map(|&row| feature.coordinate(rows.get(row, feature.input()))));
     }
     let each = |value: &dyn Fn(usize) -> f64| chosen.iter().map(|&row| value(row)).collect();
     Block::new(coordinates, each(&|row| target.scaled(row)), Some(each(&|row| target.weight(row))))

@@ -61,7 +61,7 @@ pub fn awkward(narrow: bool) -> ModelParts {
         Feature::Number { input: 2, warp: warp(2.0, 0.7), missing: 0.45 },
         Feature::Label { input: 3, coordinates: vec![0.0, 1.0, 2.0], missing: 3.0, unseen: 4.0 },
         Feature::Label { input: 3, coordinates: vec![0.0, 0.5, 1.0], missing: 0.5, unseen: 0.0 },
-        Feature::Direction { weights: vec![(1, 0.8), (2, -0.5), (3, 0.3)], warp: Warp::linear(-0.4, 0.9).unwrap() },
+        Feature::Number { input: 1, warp: warp(4.0, 0.5), missing: 0.25 },
     ];
     let (line, gaps, kind) = (Axis::line, (0, Axis::Line { level: 2, missing: true }), (4, Axis::Labels { count: 4 }));
     let shapes = [
