@@ -7,8 +7,12 @@ use opticom_grid::{Axis, Points};
 pub enum Role {
     /// The usual view of its input, with which grids start. Each input has exactly one.
     Main,
-    /// Another view of the same input, to which a grid may switch.
-    Alternative,
+    /// The input on a linear scale, where the main view is not. A grid may switch to it, as to the next two.
+    Linear,
+    /// A view that magnifies the low end.
+    LowEnd,
+    /// A view that magnifies the high end.
+    HighEnd,
 }
 
 /// One view of an input.

@@ -53,7 +53,7 @@ impl Candidate {
         let lines = self.axes.iter().filter(|(axis, _)| axis.level().is_some()).count();
         let nodes: f64 = self.axes.iter().map(|(axis, _)| axis.nodes() as f64).product();
         let (corners, neighbours) = (2_f64.powi(lines as i32), 3_f64.powi(lines as i32));
-        let solve = nodes * (neighbours + 30.0) * 10.0;
+        let solve = nodes * (neighbours + if self.penalty == Penalty::Smooth { 90.0 } else { 30.0 }) * 10.0;
         let fits = (1..=MAX_LINES + 1).contains(&self.axes.len())
             && lines <= MAX_LINES
             && nodes <= 2.0 * rows as f64 + 200.0
@@ -78,6 +78,11 @@ impl Candidate {
             (Self::new(shifted(1), other, coordinates), ONWARDS),
             (Self::new(shifted(0), other, coordinates), SIDEWAYS),
         ];
+        // A singular corner, as of a ratio, needs the same end magnified on every axis at once.
+        for end in [Role::LowEnd, Role::HighEnd] {
+            let magnified = |(t, level)| (view(t, end, coordinates, views), level);
+            found.push((with(&mut self.levels().map(magnified)), 0.75 * ONWARDS));
+        }
         for (t, level) in self.levels() {
             let others = self.levels().filter(|&(s, _)| s != t);
             let changed = |change: (usize, u8)| with(&mut others.clone().chain([change]));
@@ -102,10 +107,9 @@ impl Candidate {
     pub fn twins(&self, coordinates: &[Coordinate], views: &[Vec<usize>]) -> Vec<Self> {
         let curved = self.levels().filter(|&(_, level)| level > 0).count() as u8;
         let least = (smooth::MAX_LEVEL + 1).saturating_sub(curved).clamp(4, smooth::MAX_LEVEL);
-        let main = |t: usize| views[coordinates[t].input].iter().copied().find(|&s| coordinates[s].role == Role::Main);
         let twin = |on_main: bool| {
-            let axis = |(t, level): (usize, u8)| match main(t) {
-                Some(main) if on_main && main != t && !coordinates[t].linear => (main, level.max(least)),
+            let axis = |(t, level): (usize, u8)| match coordinates[t].role {
+                Role::LowEnd | Role::HighEnd if on_main => (view(t, Role::Main, coordinates, views), level.max(least)),
                 _ => (t, if level == 0 { 0 } else { level.max(least) }),
             };
             Self::new(self.levels().map(axis), Penalty::Smooth, coordinates)
@@ -128,4 +132,9 @@ impl Candidate {
         let same = |s: usize, t: usize| coordinates[s].input == coordinates[t].input;
         self.levels().any(|(t, level)| other.levels().any(|(s, theirs)| same(s, t) && level > theirs))
     }
+}
+
+/// The view with that role of the input that coordinate `t` shows, or `t` if there is none.
+fn view(t: usize, role: Role, coordinates: &[Coordinate], views: &[Vec<usize>]) -> usize {
+    views[coordinates[t].input].iter().copied().find(|&s| coordinates[s].role == role).unwrap_or(t)
 }

@@ -21,11 +21,11 @@ use self::candidate::{Candidate, Penalty};
 use self::queue::Queue;
 use self::room::Room;
 use self::trial::GramCache;
+use crate::Role;
 use crate::polynomial::Polynomial;
 use crate::screen::{Finding, Screen};
 use crate::search::Search;
 use crate::state::Trial;
-use crate::{Coordinate, Role};
 
 /// A solve need not be exact: what it leaves stays in the residual, for a later round.
 const LIMITS: Limits = Limits { tolerance: 0.04, iterations: 20 };
@@ -125,8 +125,10 @@ impl<'s, 'a> Stage<'s, 'a> {
 
     fn needed_significance(&self, candidate: &Candidate) -> f64 {
         let of_axis = |(t, _): (usize, u8)| {
-            let Coordinate { role, linear, .. } = self.search.state.problem.coordinates[t];
-            let of_view = if role == Role::Main || linear { SIGNIFICANCE } else { MAGNIFIED_SIGNIFICANCE };
+            let of_view = match self.search.state.problem.coordinates[t].role {
+                Role::Main | Role::Linear => SIGNIFICANCE,
+                Role::LowEnd | Role::HighEnd => MAGNIFIED_SIGNIFICANCE,
+            };
             if self.search.merit(t).gain > 0.0 { of_view } else { of_view.max(self.strict_significance()) }
         };
         candidate.levels().map(of_axis).fold(0.0, f64::max)
@@ -154,7 +156,7 @@ impl<'s, 'a> Stage<'s, 'a> {
             let is_seeded = self.mains.len() <= MAX_SEEDED_INPUTS || coordinate.finest.level().is_none();
             let seeds: &[_] = match coordinate.role {
                 Role::Main => &[(2, Penalty::Rough, 1.0), (5, Penalty::Smooth, 0.1), (7, Penalty::Rough, 0.01)],
-                Role::Alternative => &[(2, Penalty::Rough, 0.2)],
+                _ => &[(2, Penalty::Rough, 0.2)],
             };
             for &(level, penalty, share) in seeds {
                 let hope = share * if is_seeded { state.error() } else { state.noise() };

@@ -73,39 +73,35 @@ struct Basis {
 }
 
 impl Basis {
-    /// Applies V (to the nodes) or Vᵀ (to the modes) one line at a time.
+    /// Applies V (to the nodes) or Vᵀ (to the modes). Each step transforms the fastest line and makes it the slowest.
     fn transform(&mut self, x: &[F32x8], to_nodes: bool) -> &[F32x8] {
+        /// Sums that share each load, and hide each other's latency.
+        const RUN: usize = 4;
         let [from, to] = &mut self.scratch;
         x.clone_into(from);
-        for step in 0..self.lines.len() {
-            // Lines shrink from the first and grow from the last, so the lines after this one are always at their nodes.
-            let line = if to_nodes { self.lines.len() - 1 - step } else { step };
-            let (nodes, modes, values) = self.lines[line];
-            let inner: usize = self.lines[line + 1..].iter().map(|line| line.0).product();
-            let (sources, targets, source_step, target_step) =
-                if to_nodes { (modes, nodes, nodes, 1) } else { (nodes, modes, 1, nodes) };
-            to.clear();
-            to.resize(from.len() / sources * targets, F32x8::ZERO);
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (from, to) in from.chunks_exact(sources * inner).zip(to.chunks_exact_mut(targets * inner)) {
-                        for (source, from) in from.chunks_exact(inner).enumerate() {
-                            let values = &values[source * source_step..];
-                            if let [from] = from {
-                                for (target, to) in to.iter_mut().enumerate() {
-                                    *to += from.scale(values[target * target_step]);
-                                }
-                                continue;
+        for &(nodes, modes, values) in self.lines.iter().rev() {
+            let (sources, targets) = if to_nodes { (modes, nodes) } else { (nodes, modes) };
+            let entry =
+                |source, target| values[if to_nodes { source * nodes + target } else { target * nodes + source }];
+            let others = from.len() / sources;
+            to.resize(others * targets.next_multiple_of(RUN), F32x8::ZERO);
+            for (run, to) in to.chunks_exact_mut(RUN * others).enumerate() {
+                let of_source = |source| std::array::from_fn(|i| entry(source, (RUN * run + i).min(targets - 1)));
+                let factors: Vec<[f32; RUN]> = (0..sources).map(of_source).collect();
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for (other, from) in from.chunks_exact(sources).enumerate() {
+                            let mut sums = [F32x8::ZERO; RUN];
+                            for (from, factors) in from.iter().zip(&factors) {
+                                sums.iter_mut().zip(factors).for_each(|(sum, &factor)| *sum += from.scale(factor));
                             }
-                            for (target, to) in to.chunks_exact_mut(inner).enumerate() {
-                                let value = values[target * target_step];
-                                to.iter_mut().zip(from).for_each(|(to, from)| *to += from.scale(value));
-                            }
+                            (0..RUN).for_each(|i| to[i * others + other] = sums[i]);
                         }
-                    }
-                },
-            );
+                    },
+                );
+            }
+            to.truncate(others * targets);
             std::mem::swap(from, to);
         }
         from

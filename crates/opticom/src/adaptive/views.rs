@@ -1,7 +1,7 @@
 //! The coordinates that the search may use: a few views of each input.
 
 use opticom_adapt::{Coordinate, Problem, Role};
-use opticom_grid::{Axis, Points};
+use opticom_grid::{Axis, BLOCK, Points};
 use opticom_model::{CategoricalInput, Feature, Input, InputKind, InvalidModel, NumericInput, Rows, Warp};
 use rayon::prelude::*;
 
@@ -41,8 +41,14 @@ impl Views {
         let rows = Rows::new(inputs, &data.inputs)?;
         views.points = vec![0.0; views.features.len() * rows.len()];
         views.points.par_chunks_mut(rows.len()).zip(&views.features).for_each(|(points, feature)| {
-            for (row, point) in points.iter_mut().enumerate() {
-                *point = feature.coordinate(rows.get(row, feature.input())) as f32;
+            let (mut values, mut coordinates) = ([0.0; BLOCK], [0.0; BLOCK]);
+            for (points, first) in points.chunks_mut(BLOCK).zip((0..).step_by(BLOCK)) {
+                values
+                    .iter_mut()
+                    .zip(first..first + points.len())
+                    .for_each(|(x, row)| *x = rows.get(row, feature.input()));
+                feature.column(&values, &mut coordinates);
+                points.iter_mut().zip(coordinates).for_each(|(point, coordinate)| *point = coordinate as f32);
             }
         });
         Ok(views)
@@ -87,11 +93,11 @@ impl Views {
         let is_linear = curve.is_straight() && !gaps;
         add(curve.over(numeric)?, Role::Main, is_linear, gaps);
         if !is_linear && numeric.min < numeric.max {
-            add(fenced(numeric)?, Role::Alternative, true, false);
+            add(fenced(numeric)?, Role::Linear, true, false);
         }
         if magnify && level > 4 {
-            for curve in curve.magnified()? {
-                add(curve.over(numeric)?, Role::Alternative, false, gaps);
+            for (curve, end) in curve.magnified()?.iter().zip([Role::LowEnd, Role::HighEnd]) {
+                add(curve.over(numeric)?, end, false, gaps);
             }
         }
         Ok(())
