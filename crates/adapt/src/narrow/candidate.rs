@@ -81,7 +81,7 @@ impl Candidate {
         // A singular corner, as of a ratio, needs the same end magnified on every axis at once.
         for end in [Role::LowEnd, Role::HighEnd] {
             let magnified = |(t, level)| (view(t, end, coordinates, views), level);
-            found.push((with(&mut self.levels().map(magnified)), 0.75 * ONWARDS));
+            found.push((with(&mut self.levels().map(magnified)), 1.5 * ONWARDS));
         }
         for (t, level) in self.levels() {
             let others = self.levels().filter(|&(s, _)| s != t);

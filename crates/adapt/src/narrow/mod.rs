@@ -33,8 +33,8 @@ const LIMITS: Limits = Limits { tolerance: 0.04, iterations: 20 };
 const FIRST_LAMBDA: f64 = 8.0;
 /// The standard errors by which a trial's slope must exceed zero.
 const SIGNIFICANCE: f64 = 2.0;
-/// The same on a magnified view, whose first cells hold few rows and so follow noise easily.
-const MAGNIFIED_SIGNIFICANCE: f64 = 3.5;
+/// The same on a fine or magnified axis, where a little noise in the values is much noise in the gradient.
+const STEEP_SIGNIFICANCE: f64 = 3.0;
 /// A round that gains less than this many times the noise is idle. Chance alone gives a trial about as much.
 const IDLE_GAIN: f64 = 4.0;
 /// So many idle rounds in a row end the stage.
@@ -124,11 +124,10 @@ impl<'s, 'a> Stage<'s, 'a> {
     }
 
     fn needed_significance(&self, candidate: &Candidate) -> f64 {
-        let of_axis = |(t, _): (usize, u8)| {
-            let of_view = match self.search.state.problem.coordinates[t].role {
-                Role::Main | Role::Linear => SIGNIFICANCE,
-                Role::LowEnd | Role::HighEnd => MAGNIFIED_SIGNIFICANCE,
-            };
+        let of_axis = |(t, level): (usize, u8)| {
+            let is_magnified = matches!(self.search.state.problem.coordinates[t].role, Role::LowEnd | Role::HighEnd);
+            let is_steep = is_magnified || (level > 4 && candidate.penalty == Penalty::Rough);
+            let of_view = if is_steep { STEEP_SIGNIFICANCE } else { SIGNIFICANCE };
             if self.search.merit(t).gain > 0.0 { of_view } else { of_view.max(self.strict_significance()) }
         };
         candidate.levels().map(of_axis).fold(0.0, f64::max)
