@@ -20,13 +20,18 @@ pub(crate) fn best(columns: &[&[f32]], residual: &[f32]) -> Vec<f64> {
     let lower_row = |(i, a): (usize, &&[f32])| {
         (columns[..=i].iter().map(|b| product(a, b)).collect::<Vec<_>>(), product(a, residual))
     };
-    let (lower, mut pull): (Vec<_>, Vec<_>) = columns.par_iter().enumerate().map(lower_row).unzip();
-    let mut coefficients = vec![0.0; columns.len()];
+    let (lower, pull): (Vec<_>, Vec<_>) = columns.par_iter().enumerate().map(lower_row).unzip();
+    from_products(&lower, pull, 0.0)
+}
+
+/// The same over `c ≥ least`, given the lower triangle of the products `vᵢ·vⱼ`, and each `vᵢ·r`.
+pub(crate) fn from_products(lower: &[Vec<f64>], mut pull: Vec<f64>, least: f64) -> Vec<f64> {
+    let mut coefficients = vec![0.0; lower.len()];
     for _ in 0..SWEEPS {
         let mut largest = 0.0_f64;
-        for i in (0..columns.len()).filter(|&i| lower[i][i] > 1e-30) {
+        for i in (0..lower.len()).filter(|&i| lower[i][i] > 1e-30) {
             let change = (pull[i] / lower[i][i] - RIDGE * coefficients[i]) / (1.0 + RIDGE);
-            let change = change.max(-coefficients[i]);
+            let change = change.max(least - coefficients[i]);
             coefficients[i] += change;
             pull.iter_mut().enumerate().for_each(|(j, pull)| *pull -= change * lower[i.max(j)][i.min(j)]);
             largest = largest.max(change.abs());

@@ -31,6 +31,7 @@ mod plan;
 mod polynomial;
 mod problem;
 mod prune;
+pub mod refine;
 mod screen;
 mod search;
 mod state;

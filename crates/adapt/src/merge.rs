@@ -64,7 +64,8 @@ pub(crate) fn merge(grids: BTreeMap<Shape, Vec<f64>>, max_nodes: usize) -> Vec<G
     hosts.into_par_iter().map(|(host, guests)| sum_on(host, guests)).collect()
 }
 
-fn sum_on(host: Shape, guests: Vec<Guest>) -> Grid {
+/// The sum of the guests at the nodes of `host`, which must read all their coordinates.
+pub(crate) fn sum_on(host: Shape, guests: Vec<Guest>) -> Grid {
     let (points, mut sum) = (node_points(&host), vec![0.0; host.nodes()]);
     for (shape, values) in guests {
         if shape == host {

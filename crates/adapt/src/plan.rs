@@ -41,6 +41,8 @@ pub struct Plan {
     pub polish: bool,
     /// The most node values that the model may store.
     pub max_nodes: usize,
+    /// The size of each of a search's three large buffers: two of matrices, and one for screening.
+    pub buffer_bytes: usize,
     /// The seed of the folds and of the search.
     pub seed: u64,
 }
@@ -58,6 +60,7 @@ impl Plan {
             step: 0.65,
             polish: true,
             max_nodes: MAX_NODES,
+            buffer_bytes: 48 << 20,
             seed,
         };
         let searches = if rows < ROWS_FOR_ONE_SEARCH { (ROWS_OF_ALL_SEARCHES / rows.max(1)).clamp(2, 8) } else { 1 };
@@ -97,7 +100,13 @@ impl Plan {
     #[must_use]
     pub fn pilot(&self, rows: usize) -> Self {
         let fast = Self::new(Effort::Fast, rows, self.seed);
-        Self { narrow_work: fast.narrow_work.min(0.15 * self.narrow_work), max_nodes: self.max_nodes, ..fast }
+        Self { narrow_work: fast.narrow_work.min(0.15 * self.narrow_work), max_nodes: self.max_nodes, buffer_bytes: self.buffer_bytes, ..fast }
+    }
+
+    /// The same plan with buffers that take a small part of `bytes`.
+    #[must_use]
+    pub fn with_memory(self, bytes: u64) -> Self {
+        Self { buffer_bytes: (self.buffer_bytes as u64).min(bytes / 32) as usize, ..self }
     }
 
     /// The same plan for a model of at most this many node values.

@@ -1,9 +1,10 @@
 //! What a search is given: coordinates on the unit cube, targets and weights.
 
 use opticom_grid::{Axis, Points};
+use serde::{Deserialize, Serialize};
 
 /// What a coordinate is for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     /// The usual view of its input, with which grids start. Each input has exactly one.
     Main,
@@ -16,11 +17,12 @@ pub enum Role {
 }
 
 /// One view of an input.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Coordinate {
     /// The input that it shows. A narrow grid reads at most one view of each input.
     pub input: usize,
     /// The finest axis that is worth having.
+    #[serde(with = "crate::refine::StoredAxis")]
     pub finest: Axis,
     /// Whether grids start with it.
     pub role: Role,

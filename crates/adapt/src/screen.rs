@@ -9,8 +9,6 @@ use rayon::prelude::*;
 
 use crate::state::State;
 
-/// The most numbers that the waves may take. Fewer rows are screened if need be.
-const MAX_NUMBERS: usize = 12 << 20;
 const FEWEST_ROWS: usize = 500;
 const MAX_ROWS: usize = 20_000;
 /// Products that one task tests.
@@ -36,9 +34,10 @@ const DEGREES: usize = 3;
 
 impl Screen {
     /// `work` is about the number of multiplications that each order of interaction may take in each run.
-    pub fn new(state: &State, work: f64) -> Self {
+    /// The waves take at most `bytes`, so fewer rows are screened if need be.
+    pub fn new(state: &State, work: f64, bytes: usize) -> Self {
         let coordinates: Vec<usize> = state.problem.mains().collect();
-        let numbers = MAX_NUMBERS.min((work / 10.0) as usize);
+        let numbers = (bytes / size_of::<f32>()).min((work / 10.0) as usize);
         let wanted = (numbers / (DEGREES * coordinates.len().max(1))).clamp(FEWEST_ROWS, MAX_ROWS);
         let voiced: Vec<usize> = (0..state.rows()).filter(|&row| state.folds.voices[row] > 0.0).collect();
         let count = wanted.min(voiced.len());

@@ -197,7 +197,7 @@ impl<'a> State<'a> {
 }
 
 #[inline(always)]
-fn take_off(residual: &mut [F32x8], coefficient: f32, values: &[F32x8]) {
+pub(crate) fn take_off(residual: &mut [F32x8], coefficient: f32, values: &[F32x8]) {
     for (residual, value) in residual.iter_mut().zip(values) {
         *residual -= value.scale(coefficient);
         keep_iterations_apart();

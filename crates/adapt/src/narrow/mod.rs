@@ -3,12 +3,12 @@
 //! A round solves for the residual on the most promising grids, keeps those whose held-out values are significant,
 //! adds a step of their best combination to the model, and queues their neighbours.
 
-mod candidate;
+pub(crate) mod candidate;
 mod polynomials;
 mod queue;
 mod room;
-mod rough;
-mod smooth;
+pub(crate) mod rough;
+pub(crate) mod smooth;
 mod trial;
 
 use opticom_grid::Shape;
@@ -102,8 +102,8 @@ impl<'s, 'a> Stage<'s, 'a> {
         problem.coordinates.iter().enumerate().for_each(|(t, coordinate)| views[coordinate.input].push(t));
         Self {
             queue: Queue::new(problem.coordinates, problem.rows()),
-            grams: GramCache::default(),
-            screen: Screen::new(&search.state, search.plan.narrow_work * SIDE_SHARE),
+            grams: GramCache::new(search.plan.buffer_bytes),
+            screen: Screen::new(&search.state, search.plan.narrow_work * SIDE_SHARE, search.plan.buffer_bytes),
             room: Room::new(search.plan.max_nodes / search.plan.searches),
             polynomials: Vec::new(),
             mains: problem.mains().collect(),

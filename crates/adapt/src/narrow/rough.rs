@@ -6,10 +6,10 @@
 use opticom_assemble::CellGram;
 use opticom_grid::simd::{F32x8, Lanes, vectorised};
 use opticom_grid::{Axis, Shape};
-use opticom_solve::ConjugateGradients;
+use opticom_solve::{ConjugateGradients, Limits};
 
 /// Returns the nodes.
-pub(super) fn solve(shape: &Shape, gram: &CellGram<F32x8>, rhs: &[F32x8], lambda: f64) -> Vec<F32x8> {
+pub(crate) fn solve(shape: &Shape, gram: &CellGram<F32x8>, rhs: &[F32x8], lambda: f64, limits: Limits) -> Vec<F32x8> {
     let mut system = gram.clone();
     add_penalty(shape, system.by_node(), lambda);
     let lines = LineSolver::new(shape, system.by_node());
@@ -19,7 +19,7 @@ pub(super) fn solve(shape: &Shape, gram: &CellGram<F32x8>, rhs: &[F32x8], lambda
         &mut |x: &[F32x8], out: &mut [F32x8]| lines.apply(x, out),
         rhs,
         &mut nodes,
-        super::LIMITS,
+        limits,
     );
     nodes
 }

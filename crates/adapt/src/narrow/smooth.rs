@@ -10,9 +10,9 @@ use nalgebra::DMatrix;
 use opticom_assemble::CellGram;
 use opticom_grid::simd::{F32x8, Lanes, vectorised};
 use opticom_grid::{Axis, Shape};
-use opticom_solve::{ConjugateGradients, Jacobi};
+use opticom_solve::{ConjugateGradients, Jacobi, Limits};
 
-pub(super) const MAX_LEVEL: u8 = 6;
+pub(crate) const MAX_LEVEL: u8 = 6;
 /// The weights of the squared first, second and third derivative in K.
 const DERIVATIVE_WEIGHTS: [f64; 3] = [0.05, 2e-3, 2e-4];
 /// A mode is left out once its penalty is this many times the rows' weight.
@@ -109,7 +109,7 @@ impl Basis {
 }
 
 /// Returns the nodes. `mass` is each lane's total weight.
-pub(super) fn solve(shape: &Shape, gram: &CellGram<F32x8>, rhs: &[F32x8], lambda: f64, mass: F32x8) -> Vec<F32x8> {
+pub(crate) fn solve(shape: &Shape, gram: &CellGram<F32x8>, rhs: &[F32x8], lambda: f64, mass: F32x8, limits: Limits) -> Vec<F32x8> {
     let negligible = NEGLIGIBLE * mass.0[0] / lambda as f32;
     let (mut lines, mut penalties) = (Vec::new(), vec![lambda as f32]);
     for line in shape.lines() {
@@ -129,6 +129,6 @@ pub(super) fn solve(shape: &Shape, gram: &CellGram<F32x8>, rhs: &[F32x8], lambda
         }
     };
     let mut jacobi = Jacobi::new(penalties.iter().map(|&penalty| mass + F32x8::splat(penalty)));
-    ConjugateGradients::default().solve(&mut system, &mut jacobi, &rhs, &mut modes, super::LIMITS);
+    ConjugateGradients::default().solve(&mut system, &mut jacobi, &rhs, &mut modes, limits);
     basis.transform(&modes, true).to_vec()
 }

@@ -8,16 +8,15 @@ use opticom_grid::Shape;
 use opticom_grid::simd::{F32x8, Lanes};
 
 use super::candidate::{Candidate, Penalty};
-use super::{rough, smooth};
+use super::{LIMITS, rough, smooth};
 use crate::evidence::Evidence;
 use crate::state::{Solution, State, Trial};
 
-/// The size of each of the cache's two generations.
-const GENERATION_BYTES: usize = 48 << 20;
-
 /// `BᵀWB` does not depend on the residual, so recent ones are kept. A miss costs time and changes no bit.
-#[derive(Default)]
-pub(super) struct GramCache(Mutex<Generations>);
+pub(super) struct GramCache {
+    generations: Mutex<Generations>,
+    generation_bytes: usize,
+}
 
 #[derive(Default)]
 struct Generations {
@@ -27,8 +26,12 @@ struct Generations {
 }
 
 impl GramCache {
+    pub fn new(generation_bytes: usize) -> Self {
+        Self { generations: Mutex::default(), generation_bytes }
+    }
+
     fn get(&self, shape: &Shape, state: &State) -> Arc<CellGram<F32x8>> {
-        let lock = || self.0.lock().expect("no thread panics while it holds the cache");
+        let lock = || self.generations.lock().expect("no thread panics while it holds the cache");
         if let Some(gram) = lock().young.get(shape) {
             return gram.clone();
         }
@@ -40,7 +43,7 @@ impl GramCache {
         });
         let mut cache = lock();
         cache.young_bytes += gram.bytes();
-        if cache.young_bytes > GENERATION_BYTES {
+        if cache.young_bytes > self.generation_bytes {
             (cache.old, cache.young_bytes) = (std::mem::take(&mut cache.young), gram.bytes());
         }
         cache.young.insert(shape.clone(), gram.clone());
@@ -59,8 +62,8 @@ pub(super) fn trial(state: &State, grams: &GramCache, candidate: &Candidate, lam
     scatter(&shape, state.problem.points, &state.training, &mut rhs);
     let attempt = |lambda| {
         let nodes = match candidate.penalty {
-            Penalty::Rough => rough::solve(&shape, &gram, &rhs, lambda),
-            Penalty::Smooth => smooth::solve(&shape, &gram, &rhs, lambda, state.folds.mass),
+            Penalty::Rough => rough::solve(&shape, &gram, &rhs, lambda, LIMITS),
+            Penalty::Smooth => smooth::solve(&shape, &gram, &rhs, lambda, state.folds.mass, LIMITS),
         };
         state.judge(Solution::Nodes(shape.clone(), nodes))
     };

@@ -1,0 +1,167 @@
+//! Chooses the grids of a refinement: the terms that matter to the model, as fine as the rows allow.
+
+use std::collections::BTreeMap;
+
+use opticom_grid::{GridSum, Shape};
+
+use super::anova::{self, Part};
+use super::lanes::LaneGrid;
+use super::pass::Request;
+use super::solve::Term;
+use super::{Settings, narrow_values};
+use crate::narrow::candidate::{Candidate, Penalty};
+use crate::narrow::smooth;
+use crate::{Coordinate, Effort, Role, merge};
+
+/// A term is worth a grid if it explains this many times the noise in the sample. Chance gives less.
+const WORTHY_GAIN: f64 = 40.0;
+/// The most entries of the `BᵀB` of a grid on several axes, which has `2^k` a node.
+const MAX_ENTRIES: usize = 150_000;
+/// The level of a pair that the sample did not show.
+const FAINT_LEVEL: u8 = 3;
+/// Only the most important inputs are tried in such pairs.
+const PAIRED_INPUTS: usize = 8;
+/// A grid's axes take about as much of a model file as this many nodes.
+const NODES_PER_GRID: usize = 8;
+
+/// The parts of the model that read one set of coordinates, each with the position of its grid.
+type Parts = Vec<(usize, Part)>;
+
+/// The terms, and for grids of `model` by position, the part that no term covers.
+pub(super) fn choose(
+    model: &GridSum,
+    coordinates: &[Coordinate],
+    settings: &Settings,
+) -> (Vec<Term>, Vec<(usize, Vec<f64>)>) {
+    let mut by_set: BTreeMap<Vec<usize>, Parts> = BTreeMap::new();
+    for (position, term) in model.terms.iter().enumerate() {
+        for part in narrow_values(&term.grid).into_iter().flat_map(|values| anova::parts(term.grid.shape(), values)) {
+            by_set.entry(part.coordinates()).or_default().push((position, part));
+        }
+    }
+    let (mut budget, mut terms) = (Budget::new(settings), Vec::<Term>::new());
+    for (set, levels) in wishes(&by_set, coordinates, settings) {
+        let shape = budget.finest(&set, levels, coordinates);
+        if terms.iter().any(|term| term.shape == shape) || !budget.take(&shape) {
+            continue;
+        }
+        let parts = by_set.remove(&set).map(|parts| parts.into_iter().map(|(_, part)| part.into_grid()).collect());
+        let known = parts.map(|parts| LaneGrid::of(&shape, &values_on(&shape, parts), 1.0 / settings.unit).nodes);
+        terms.push(Term::new(shape, known));
+    }
+
+    let mut uncovered: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+    by_set.into_values().flatten().for_each(|(grid, part)| uncovered.entry(grid).or_default().push(part.into_grid()));
+    let sum = |(position, parts): (usize, _)| (position, values_on(model.terms[position].grid.shape(), parts));
+    (terms, uncovered.into_iter().map(sum).collect())
+}
+
+fn values_on(shape: &Shape, grids: Vec<(Shape, Vec<f64>)>) -> Vec<f64> {
+    narrow_values(&merge::sum_on(shape.clone(), grids)).expect("the sum is a narrow grid").to_vec()
+}
+
+/// For each coordinate of a grid, the level to start from and the highest one.
+type Levels = Vec<(u8, u8)>;
+
+/// Sets of coordinates, the most wanted first. Labels lead, as the sample may lack some. Then come the model's own
+/// terms, and last what a sample could miss: fine detail, further inputs and faint pairs.
+fn wishes(
+    by_set: &BTreeMap<Vec<usize>, Parts>,
+    coordinates: &[Coordinate],
+    settings: &Settings,
+) -> Vec<(Vec<usize>, Levels)> {
+    let energy = |parts: &Parts| parts.iter().map(|(_, part)| part.energy()).sum::<f64>();
+    let least = WORTHY_GAIN * settings.unit.powi(2) / settings.searched_rows as f64;
+    let mut worthy: Vec<_> = by_set.iter().filter(|(_, parts)| energy(parts) > least).collect();
+    // An interaction costs twice as much for each further axis.
+    let merit = |(set, parts): &(&Vec<usize>, &Parts)| energy(parts) / f64::from(1 << set.len());
+    worthy.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+    let own = |(set, parts): &(&Vec<usize>, &Parts)| {
+        let levels = |&t: &usize| {
+            let axes = parts.iter().flat_map(|(_, part)| &part.axes).filter(|axis| axis.0 == t);
+            let level = axes.filter_map(|axis| axis.1.level()).max().unwrap_or(0);
+            match set.len() {
+                1 => (0, smooth::MAX_LEVEL),
+                _ => (level, (level + 3).min(smooth::MAX_LEVEL).max(level)),
+            }
+        };
+        (set.to_vec(), set.iter().map(levels).collect())
+    };
+
+    let mut mains: Vec<usize> = (0..coordinates.len()).filter(|&t| coordinates[t].role == Role::Main).collect();
+    let shows = |set: &[usize], t: usize| set.iter().any(|&s| coordinates[s].input == coordinates[t].input);
+    mains.sort_by_cached_key(|&t| worthy.iter().position(|(set, _)| shows(set, t)).unwrap_or(usize::MAX));
+    let alone = |&t: &usize| (vec![t], vec![(0, u8::MAX)]);
+    let paired = &mains[..mains.len().min(PAIRED_INPUTS)];
+    let pairs = (0..paired.len()).flat_map(|i| (0..i).map(move |j| (paired[i], paired[j])));
+    let is_new = |&(s, t): &(usize, usize)| !worthy.iter().any(|(set, _)| set.len() == 2 && shows(set, s) && shows(set, t));
+    let faint = pairs.filter(is_new).map(|(s, t)| (vec![s.min(t), s.max(t)], vec![(0, FAINT_LEVEL); 2]));
+
+    let labels = mains.iter().filter(|&&t| coordinates[t].finest.level().is_none()).map(alone);
+    labels.chain(worthy.iter().map(own)).chain(mains.iter().map(alone)).chain(faint).collect()
+}
+
+/// What is left for further grids.
+struct Budget {
+    /// The nodes of any one grid. Its error from noise grows with them, and that from coarseness falls.
+    grid_nodes: usize,
+    /// The corners that a row touches. They bound the time of a pass.
+    corners: usize,
+    nodes: usize,
+    sum_bytes: usize,
+}
+
+impl Budget {
+    fn new(settings: &Settings) -> Self {
+        let corners = match settings.effort {
+            Effort::Fast => 80,
+            Effort::Default => 200,
+            Effort::Thorough => 800,
+        };
+        let grid_nodes = ((4.0 * (settings.rows as f64).powf(0.45)) as usize).min(settings.max_nodes / 4);
+        Self { grid_nodes, corners, nodes: settings.max_nodes, sum_bytes: settings.sum_bytes }
+    }
+
+    /// Lowers the finest levels until the grid is small enough, then raises the coarsest for as long as it stays so.
+    fn finest(&self, set: &[usize], mut levels: Levels, coordinates: &[Coordinate]) -> Shape {
+        let fits = |levels: &Levels| {
+            let axes = || set.iter().zip(levels).map(|(&t, level)| coordinates[t].axis(level.0));
+            let nodes = axes().fold(1_usize, |nodes, axis| nodes.saturating_mul(axis.nodes()));
+            let lines = axes().filter(|axis| axis.level().is_some()).count();
+            // Each label has rows of its own, so labels count against the size of the sums alone.
+            let labels: usize = axes().filter(|axis| axis.level().is_none()).map(|axis| axis.nodes().isqrt()).product();
+            nodes / labels <= self.grid_nodes && nodes <= MAX_ENTRIES >> lines
+        };
+        for (&t, (_, top)) in set.iter().zip(&mut levels) {
+            *top = (*top).min(coordinates[t].finest.level().unwrap_or(0));
+        }
+        while !fits(&levels)
+            && let Some((level, _)) = levels.iter_mut().filter(|(level, _)| *level > 0).max()
+        {
+            *level -= 1;
+        }
+        while let Some(line) = (0..set.len()).filter(|&i| levels[i].0 < levels[i].1).min_by_key(|&i| levels[i].0) {
+            levels[line].0 += 1;
+            if !fits(&levels) {
+                levels[line].0 -= 1;
+                break;
+            }
+        }
+        Candidate::new(set.iter().zip(levels).map(|(&t, level)| (t, level.0)), Penalty::Rough, coordinates).shape()
+    }
+
+    /// Pays for a grid if it can. A grid on one label axis is never refused for the size of its sums.
+    fn take(&mut self, shape: &Shape) -> bool {
+        let (corners, nodes) = (2 + (1 << shape.lines().len()), shape.nodes() + NODES_PER_GRID);
+        let bytes = Request { shape: shape.clone(), with_gram: true }.numbers() * size_of::<f32>();
+        let is_labels = shape.axes().len() == 1 && shape.lines().is_empty();
+        let affordable = nodes <= self.nodes && (is_labels || (corners <= self.corners && bytes <= self.sum_bytes));
+        if affordable {
+            self.nodes -= nodes;
+            if !is_labels {
+                (self.corners, self.sum_bytes) = (self.corners - corners, self.sum_bytes - bytes);
+            }
+        }
+        affordable
+    }
+}
