@@ -100,7 +100,12 @@ impl Plan {
     #[must_use]
     pub fn pilot(&self, rows: usize) -> Self {
         let fast = Self::new(Effort::Fast, rows, self.seed);
-        Self { narrow_work: fast.narrow_work.min(0.15 * self.narrow_work), max_nodes: self.max_nodes, buffer_bytes: self.buffer_bytes, ..fast }
+        Self {
+            narrow_work: fast.narrow_work.min(0.15 * self.narrow_work),
+            max_nodes: self.max_nodes,
+            buffer_bytes: self.buffer_bytes,
+            ..fast
+        }
     }
 
     /// The same plan with buffers that take a small part of `bytes`.

@@ -26,6 +26,10 @@ pub(crate) fn open_with(path: &Path, options: &ReadOptions, model: &Model) -> an
 }
 
 fn noted(reader: TableReader) -> TableReader {
-    reader.notes().iter().for_each(|note| output::tell("note", format_args!("{}: {note}", reader.file())));
+    reader.notes().iter().for_each(|note| tell_note(reader.file(), note));
     reader
+}
+
+pub(crate) fn tell_note(file: &str, note: &str) {
+    output::tell("note", format_args!("{file}: {note}"));
 }

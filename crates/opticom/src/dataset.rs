@@ -1,6 +1,7 @@
 //! Rows to learn from: inputs, a target, and optional weights and groups, all checked.
 
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use opticom_model::{Column, Labels, Lags, NameError, SkippedColumn, Table, TableError, Values};
 use rayon::prelude::*;
@@ -81,12 +82,19 @@ pub struct Dataset<'a> {
     pub(crate) target_name: String,
     pub(crate) target: Vec<f64>,
     pub(crate) weights: Option<Vec<f64>>,
-    /// Groups are numbered from 0 in the order in which they first appear.
+    /// Groups are numbered from 0 in the order in which they first appear. In a [part](Extent::Part), by a hash.
     pub(crate) groups: Option<Vec<u32>>,
     pub(crate) rows_without_target: u64,
     pub(crate) rows_without_weight: u64,
     pub(crate) skipped_columns: Vec<SkippedColumn>,
     pub(crate) lags: Lags,
+}
+
+/// Whether rows are all of a table's. A part may be empty, and numbers its groups as every other part does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent {
+    Whole,
+    Part,
 }
 
 impl<'a> Dataset<'a> {
@@ -100,16 +108,16 @@ impl<'a> Dataset<'a> {
     /// [`Self::with_roles`], after adding the lags.
     pub(crate) fn with_lags(table: Table<'a>, roles: &[Role], ranges: &[LagRange]) -> Result<Self, DataError> {
         if ranges.is_empty() {
-            return Self::with_roles(table, roles);
+            return Self::with_roles(table, roles, Extent::Whole);
         }
         let Lagged { table, roles, mut lags, skipped } = Lagged::new(&table, roles, ranges)?;
-        let data = Self::with_roles(table, &roles)?;
+        let data = Self::with_roles(table, &roles, Extent::Whole)?;
         lags.terms.retain(|lag| data.skipped_columns.iter().all(|column| column.name != lag.name()));
         Ok(Self { lags, skipped_columns: [&skipped[..], &data.skipped_columns].concat(), ..data })
     }
 
     /// `roles` has one role for each column.
-    fn with_roles(table: Table<'a>, roles: &[Role]) -> Result<Self, DataError> {
+    pub(crate) fn with_roles(table: Table<'a>, roles: &[Role], extent: Extent) -> Result<Self, DataError> {
         let (rows, lines) = (table.rows(), table.lines.clone());
         let (mut inputs, mut screened, mut target, mut weights, mut group) = (Vec::new(), Vec::new(), None, None, None);
         for (mut column, &role) in table.into_columns().into_iter().zip(roles) {
@@ -131,7 +139,7 @@ impl<'a> Dataset<'a> {
             }
         }
         let inputs = Table::with_lines(inputs, rows, lines)?;
-        Self::checked(inputs, target.ok_or(DataError::NoTarget)?, weights, group)?.screened(&screened)
+        Self::checked(inputs, target.ok_or(DataError::NoTarget)?, weights, group, extent)?.screened(&screened)
     }
 
     /// Checks the rows, and drops those without a target or with a weight of zero. Every column stays an input.
@@ -142,7 +150,7 @@ impl<'a> Dataset<'a> {
         groups: Option<Column>,
     ) -> Result<Self, DataError> {
         let screened = vec![false; inputs.columns().len()];
-        Self::checked(inputs, target, weights, groups)?.screened(&screened)
+        Self::checked(inputs, target, weights, groups, Extent::Whole)?.screened(&screened)
     }
 
     fn checked(
@@ -150,6 +158,7 @@ impl<'a> Dataset<'a> {
         target: Column,
         weights: Option<Column>,
         groups: Option<Column>,
+        extent: Extent,
     ) -> Result<Self, DataError> {
         let (rows, lines) = (inputs.rows(), inputs.lines.clone());
         let names: Vec<&str> = inputs.columns().iter().chain([&target]).map(|column| column.name.as_str()).collect();
@@ -157,17 +166,18 @@ impl<'a> Dataset<'a> {
         let check_finite = |column| check(&inputs, column, |_, x| x.is_infinite(), "the value is infinite");
         inputs.columns().par_iter().map(check_finite).collect::<Vec<_>>().into_iter().collect::<Result<(), _>>()?;
         let Targets { values, weights } = Targets::new(&inputs, &target, weights.as_ref())?;
-        if is_totals_row(&values) {
+        if extent == Extent::Whole && is_totals_row(&values) {
             let fault = "the last row holds the sum of all others; remove this row of totals";
             return Err(DataError::Value { line: lines.line(rows - 1), name: target.name, fault });
         }
         groups.iter().try_for_each(|groups| inputs.check_length(groups))?;
+        let numbered = if extent == Extent::Whole { number_groups } else { hash_groups };
         let all = Self {
             inputs,
             target_name: target.name,
             target: values,
             weights,
-            groups: groups.map(|groups| number_groups(&tidied(groups).values)),
+            groups: groups.map(|groups| numbered(&tidied(groups).values)),
             rows_without_target: 0,
             rows_without_weight: 0,
             skipped_columns: Vec::new(),
@@ -176,7 +186,7 @@ impl<'a> Dataset<'a> {
         let rows_without_target = all.target.iter().filter(|y| y.is_nan()).count() as u64;
         let is_kept = |&row: &usize| !all.target[row].is_nan() && all.weights.as_ref().is_none_or(|w| w[row] > 0.0);
         match (0..rows).filter(is_kept).count() {
-            0 => Err(DataError::NoRows(all.target_name)),
+            0 if extent == Extent::Whole => Err(DataError::NoRows(all.target_name)),
             kept if kept == rows => Ok(all),
             kept => {
                 let rows_without_weight = (rows - kept) as u64 - rows_without_target;
@@ -313,5 +323,20 @@ fn number_groups(values: &Values) -> Vec<u32> {
     match values {
         Values::Numeric(keys) | Values::Time(keys) => keys.iter().map(|key| number((key + 0.0).to_bits())).collect(),
         Values::Categorical(labels) => labels.codes.iter().map(|&code| number(code.into())).collect(),
+    }
+}
+
+fn hash_groups(values: &Values) -> Vec<u32> {
+    fn hash(key: impl Hash) -> u32 {
+        let mut hasher = DefaultHasher::new();
+        key.hash(&mut hasher);
+        hasher.finish() as u32
+    }
+    match values {
+        Values::Numeric(keys) | Values::Time(keys) => keys.iter().map(|key| hash((key + 0.0).to_bits())).collect(),
+        Values::Categorical(labels) => {
+            let hashes: Vec<u32> = labels.names.iter().map(hash).collect();
+            labels.codes.iter().map(|&code| hashes.get(code as usize).copied().unwrap_or(0)).collect()
+        }
     }
 }

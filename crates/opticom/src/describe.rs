@@ -43,8 +43,13 @@ fn describe_numbers(numbers: ArrayView1<f64>, time: bool) -> (InputKind, usize) 
 fn describe_labels(column: &Labels) -> (InputKind, usize) {
     let mut counts = vec![0_usize; column.names.len()];
     column.codes.iter().filter(|&&code| code != Labels::MISSING).for_each(|&code| counts[code as usize] += 1);
+    describe_counts(&column.names, counts)
+}
+
+/// The labels that have rows, and the number of those rows.
+pub(crate) fn describe_counts(names: &[String], counts: Vec<usize>) -> (InputKind, usize) {
     let present: usize = counts.iter().sum();
-    let mut seen: Vec<_> = column.names.iter().zip(counts).filter(|&(_, count)| count > 0).collect();
+    let mut seen: Vec<_> = names.iter().zip(counts).filter(|&(_, count)| count > 0).collect();
     seen.sort_unstable();
     let (labels, shares) = seen.into_iter().map(|(name, count)| (name.clone(), count as f64 / present as f64)).unzip();
     (InputKind::Categorical(CategoricalInput { labels, shares }), present)

@@ -37,6 +37,15 @@ pub enum Error {
     /// A table cannot be read.
     #[error(transparent)]
     Read(#[from] ReadError),
+    /// Rows that do not fit in memory cannot be kept on disk either.
+    #[error("cannot use a temporary file in {}: {}; TMPDIR can name another folder", std::env::temp_dir().display(), .0)]
+    Spill(std::io::Error),
+    /// The system refused memory for rows that must be held.
+    #[error("the table does not fit in memory")]
+    OutOfMemory,
+    /// A table that comes in parts cannot be fitted so.
+    #[error("{0}")]
+    NotInParts(&'static str),
     /// The monitor stopped work that has no partial result.
     #[error("interrupted")]
     Interrupted,

@@ -14,21 +14,29 @@ pub fn fit(data: &Dataset, options: &Options) -> Result<Model, Error> {
 /// Learns a model, and reports to `monitor`. A search that the monitor stops returns its best model so far.
 pub fn fit_watched(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
     let method = options.checked_method()?;
-    let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-    let monitor = &WithDeadline { monitor, deadline };
     let options = &Options { ordered: data.is_ordered(options), ..options.clone() };
-    with_threads(options.threads, || {
+    within_limits(options, monitor, |monitor| {
         let parts = match method {
             Method::Adaptive if !data.lags.terms.is_empty() => lag_selection::fit(data, options, monitor)?,
             Method::Adaptive => adaptive::fit(data, options, monitor)?,
             Method::Opticom | Method::Classical => paper::fit(data, method, options, monitor)?,
         };
         finish(parts, data, method, options)
-    })?
+    })
+}
+
+/// Runs `work` on the threads that the options name, with a monitor that also keeps their time limit.
+pub(crate) fn within_limits<T: Send>(
+    options: &Options,
+    monitor: &dyn Monitor,
+    work: impl FnOnce(&dyn Monitor) -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+    with_threads(options.threads, || work(&WithDeadline { monitor, deadline }))?
 }
 
 /// Adds what is the same for every method.
-fn finish(parts: ModelParts, data: &Dataset, method: Method, options: &Options) -> Result<Model, Error> {
+pub(crate) fn finish(parts: ModelParts, data: &Dataset, method: Method, options: &Options) -> Result<Model, Error> {
     let report = FitReport {
         method,
         rows: data.rows() as u64,
@@ -59,6 +67,10 @@ struct WithDeadline<'a> {
 impl Monitor for WithDeadline<'_> {
     fn progress(&self, stage: &str, done: u64, total: u64) {
         self.monitor.progress(stage, done, total);
+    }
+
+    fn rows(&self, rows: u64) {
+        self.monitor.rows(rows);
     }
 
     fn should_stop(&self) -> bool {

@@ -16,6 +16,7 @@ mod roles;
 mod score;
 mod screen;
 mod spread;
+pub mod stream;
 
 pub use cross_validate::{CrossValidation, Folds, cross_validate, cross_validate_watched};
 pub use dataset::{DataError, Dataset, MAX_LABELS};

@@ -1,6 +1,6 @@
 //! Training data from a file.
 
-use opticom_io::{ReadOptions, Source, TableReader, Want};
+use opticom_io::{ReadOptions, Source, TableReader};
 
 use crate::roles::Role;
 use crate::{Dataset, Error, Monitor, Roles, Unwatched};
@@ -16,16 +16,7 @@ impl Dataset<'static> {
         let (file, size) = (reader.file().to_owned(), reader.size().unwrap_or(0));
         let in_file = |cause| Error::DataInFile { file: file.clone(), cause };
         let (lags, mut roles) = (&roles.lags, roles.assign(reader.names()).map_err(in_file)?);
-        for (column, role) in roles.iter().enumerate() {
-            let want = match role {
-                Role::Input => Want::Any,
-                Role::Target => Want::Target,
-                Role::Numeric | Role::Weights => Want::Numbers,
-                Role::Categorical | Role::Group => Want::Labels,
-                Role::Ignored => Want::Skip,
-            };
-            reader.want(column, want);
-        }
+        roles.iter().enumerate().for_each(|(column, role)| reader.want(column, role.want()));
         let table = reader.batches()?.into_table(|batch| monitor.progress("reading", batch.bytes_read, size))?;
         roles.retain(|&role| role != Role::Ignored);
         Self::with_lags(table, &roles, lags).map_err(in_file)

@@ -1,5 +1,6 @@
 //! Which column of a table does what.
 
+use opticom_io::Want;
 use opticom_model::find_names;
 
 use crate::{DataError, LagRange};
@@ -35,6 +36,17 @@ pub(crate) enum Role {
 }
 
 impl Role {
+    /// How a column with this role is read.
+    pub fn want(self) -> Want {
+        match self {
+            Self::Input => Want::Any,
+            Self::Target => Want::Target,
+            Self::Numeric | Self::Weights => Want::Numbers,
+            Self::Categorical | Self::Group => Want::Labels,
+            Self::Ignored => Want::Skip,
+        }
+    }
+
     pub fn phrase(self) -> &'static str {
         match self {
             Self::Input => "an input",

@@ -109,7 +109,14 @@ impl Basis {
 }
 
 /// Returns the nodes. `mass` is each lane's total weight.
-pub(crate) fn solve(shape: &Shape, gram: &CellGram<F32x8>, rhs: &[F32x8], lambda: f64, mass: F32x8, limits: Limits) -> Vec<F32x8> {
+pub(crate) fn solve(
+    shape: &Shape,
+    gram: &CellGram<F32x8>,
+    rhs: &[F32x8],
+    lambda: f64,
+    mass: F32x8,
+    limits: Limits,
+) -> Vec<F32x8> {
     let negligible = NEGLIGIBLE * mass.0[0] / lambda as f32;
     let (mut lines, mut penalties) = (Vec::new(), vec![lambda as f32]);
     for line in shape.lines() {

@@ -99,7 +99,8 @@ pub(super) mod stored_shape {
     }
 
     pub fn deserialize<'a, D: serde::Deserializer<'a>>(from: D) -> Result<Shape, D::Error> {
-        Shape::new(Vec::deserialize(from)?.into_iter().map(|Stored(t, axis)| (t, axis))).map_err(serde::de::Error::custom)
+        Shape::new(Vec::deserialize(from)?.into_iter().map(|Stored(t, axis)| (t, axis)))
+            .map_err(serde::de::Error::custom)
     }
 }
 

@@ -188,7 +188,9 @@ fn judge(trials: &[Vec<LaneGrid>], rows: &Rows, classes: &[u8], residuals: &[F32
         let mut columns = vec![vec![0.0; block.len()]; trials.len() + 1];
         for (grids, column) in trials.iter().zip(&mut columns) {
             for LaneGrid { shape, nodes } in grids {
-                gather(shape, rows.points.slice(block.clone()), nodes, |first, values| add_held_out(first, values, column));
+                gather(shape, rows.points.slice(block.clone()), nodes, |first, values| {
+                    add_held_out(first, values, column)
+                });
             }
         }
         add_held_out(0, &residuals[block], &mut columns[trials.len()]);

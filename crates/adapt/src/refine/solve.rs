@@ -94,7 +94,9 @@ impl Term {
         let mut best: [Option<Solution>; 2] = [None, None];
         for (way, rung) in &mut self.ways {
             let (solution, best) = (system.best(*way, rung), &mut best[usize::from(way.whole)]);
-            if solution.is_significant(totals.noise, related) && best.as_ref().is_none_or(|b| b.gain() < solution.gain()) {
+            if solution.is_significant(totals.noise, related)
+                && best.as_ref().is_none_or(|b| b.gain() < solution.gain())
+            {
                 *best = Some(solution);
             }
         }

@@ -94,7 +94,8 @@ fn wishes(
     let alone = |&t: &usize| (vec![t], vec![(0, u8::MAX)]);
     let paired = &mains[..mains.len().min(PAIRED_INPUTS)];
     let pairs = (0..paired.len()).flat_map(|i| (0..i).map(move |j| (paired[i], paired[j])));
-    let is_new = |&(s, t): &(usize, usize)| !worthy.iter().any(|(set, _)| set.len() == 2 && shows(set, s) && shows(set, t));
+    let is_new =
+        |&(s, t): &(usize, usize)| !worthy.iter().any(|(set, _)| set.len() == 2 && shows(set, s) && shows(set, t));
     let faint = pairs.filter(is_new).map(|(s, t)| (vec![s.min(t), s.max(t)], vec![(0, FAINT_LEVEL); 2]));
 
     let labels = mains.iter().filter(|&&t| coordinates[t].finest.level().is_none()).map(alone);

@@ -13,6 +13,10 @@ use crate::{WrongCall, files};
 /// The inputs and the interactions that the text lists.
 const LISTED: [usize; 2] = [30, 5];
 
+/// A table with more cells is sampled. It keeps at least half as many, or [`FEWEST_ROWS`].
+const MOST_CELLS: usize = 1 << 22;
+const FEWEST_ROWS: usize = 4096;
+
 #[derive(clap::Args)]
 pub(crate) struct Explain {
     /// The model file
@@ -63,7 +67,13 @@ impl Explain {
         if let Ok(target) = reader.position(&model.target) {
             reader.want(target, Want::Numbers);
         }
-        Ok(reader.batches()?.into_table(|_| ())?)
+        // Lags are built from neighbouring rows, which a sample would tear apart.
+        let most = if model.lags.terms.is_empty() { MOST_CELLS / (model.inputs.len() + 1) } else { usize::MAX };
+        let (table, rows) = opticom::stream::sample_rows(reader.batches()?, most.max(2 * FEWEST_ROWS), self.seed)?;
+        if (table.rows() as u64) < rows {
+            output::tell("note", format_args!("measured on a sample of {} of the {rows} rows", table.rows()));
+        }
+        Ok(table)
     }
 }
 

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use bytesize::ByteSize;
+use opticom::stream::{Data, Shards};
 
-use crate::args::{DataArgs, FitArgs};
+use crate::args::{FitArgs, ReadArgs};
 use crate::output::{self, Output};
 use crate::progress::Progress;
 use crate::{WrongCall, files, summary};
@@ -13,6 +14,10 @@ use crate::{WrongCall, files, summary};
 #[derive(clap::Args)]
 #[command(after_help = "Ctrl-C ends the search and keeps the best model so far. A second Ctrl-C quits without it.")]
 pub(crate) struct Fit {
+    /// The table: CSV, TSV, text, Parquet, Arrow, xlsx, ARFF or LIBSVM, plain or as .gz or .zst; - for standard input.
+    /// Several files, or a folder of them, are the shards of one table
+    #[arg(value_name = "DATA", required = true)]
+    data: Vec<PathBuf>,
     /// Where to write the model
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
@@ -20,7 +25,7 @@ pub(crate) struct Fit {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    data: DataArgs,
+    reading: ReadArgs,
     #[command(flatten)]
     fit: FitArgs,
 }
@@ -31,11 +36,15 @@ impl Fit {
         if self.output.as_os_str() == "-" {
             return Err(WrongCall("the model needs a file: standard output carries the summary".into()).into());
         }
+        let shards = Shards::new(&self.data, self.reading.options())?;
         // Opening the output first finds a wrong path before any long work.
-        let mut file = Output::create(Some(&self.output), &[&self.data.path])?;
+        let mut file = Output::create(
+            Some(&self.output),
+            &Vec::from_iter(shards.paths().chain(self.data.iter().map(PathBuf::as_path))),
+        )?;
         let progress = Progress::new();
-        let data = files::read_dataset(&self.data, &self.fit.roles(), &progress)?;
-        let model = progress.catching_interrupt(|| opticom::fit_watched(&data, &options, &progress))??;
+        let data = Data::read(shards, &self.fit.roles(), &options, &progress, files::tell_note)?;
+        let model = progress.catching_interrupt(|| data.fit(&options, &progress))??;
         drop(progress);
         let bytes = opticom::io::encode_model(&model);
         file.write(&bytes)?;

@@ -16,11 +16,10 @@ pub(super) fn within(
     fit: impl Fn(Option<usize>) -> Result<ModelParts, Error>,
 ) -> Result<ModelParts, Error> {
     let Some(limit) = max_size else { return fit(None) };
-    let mut room = limit / BYTES_PER_NODE;
+    let mut room = nodes_in(limit) as u64;
     loop {
         let parts = fit(Some(room as usize))?;
-        // The report still lacks the counts of rows, and an importance of up to 24 characters for each input.
-        let size = encoded_size(&parts) + 256 + 25 * parts.inputs.len() as u64;
+        let size = encoded_size(&parts) + report_bytes(&parts);
         if size <= limit {
             return Ok(parts);
         }
@@ -30,6 +29,16 @@ pub(super) fn within(
         let used = room.min(parts.grids.stored_nodes() as u64);
         room = used.saturating_sub((size - limit) / BYTES_PER_NODE).clamp(used / 3, used * 4 / 5);
     }
+}
+
+/// The nodes that fit in so many bytes.
+pub(crate) fn nodes_in(bytes: u64) -> usize {
+    (bytes / BYTES_PER_NODE) as usize
+}
+
+/// What the report still lacks: the counts of rows, and an importance of up to 24 characters for each input.
+pub(crate) fn report_bytes(parts: &ModelParts) -> u64 {
+    256 + 25 * parts.inputs.len() as u64
 }
 
 /// Whether a model with this much room can afford what is kept beside its nodes.

@@ -19,7 +19,7 @@ const SURPRISE: f64 = 8.0;
 const TAIL: usize = 20;
 
 /// The wild rows, in rising order.
-pub(super) fn rows(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Vec<usize>, Error> {
+pub(crate) fn rows(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Vec<usize>, Error> {
     if data.rows() < FEWEST_ROWS {
         return Ok(Vec::new());
     }

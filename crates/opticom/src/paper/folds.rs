@@ -17,10 +17,14 @@ pub(super) struct Folds {
 }
 
 impl Folds {
+    pub fn count(options: &Options) -> usize {
+        if options.level.is_some() && options.lambda.is_some() { 1 } else { FOLDS }
+    }
+
     /// One fold if nothing is left to choose. Otherwise three, of whole groups: consecutive ones if the rows are ordered,
     /// and else one of every three in a row, at random. A fold follows from a number, and sorted rows spread evenly.
     pub fn new(data: &Dataset, options: &Options) -> Self {
-        if options.level.is_some() && options.lambda.is_some() {
+        if Self::count(options) == 1 {
             return Self { rows: vec![(0..data.rows()).collect()], note: None };
         }
         let groups = data.groups.as_deref().map(renumber).filter(|&(_, count)| count > 1);

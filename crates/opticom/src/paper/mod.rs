@@ -2,14 +2,16 @@
 
 mod folds;
 mod scaling;
+mod streamed;
 
 use opticom_assemble::{BLOCK_ROWS, Block, Source};
 use opticom_combine::{Fit, SearchEnd, Settings, Technique};
-use opticom_model::{Extrapolation, Feature, FitReport, ModelParts, Output, PaperReport, Rows};
+use opticom_model::{Extrapolation, Feature, FitReport, Input, ModelParts, Output, PaperReport, Rows};
 use rayon::prelude::*;
 
 use self::folds::Folds;
 use self::scaling::{Target, feature};
+pub(crate) use self::streamed::Streamed;
 use crate::describe::describe;
 use crate::spread::{self, HeldOut};
 use crate::{Dataset, Error, Method, Monitor, Options};
@@ -21,7 +23,19 @@ pub(crate) fn fit(
     options: &Options,
     monitor: &dyn Monitor,
 ) -> Result<ModelParts, Error> {
-    let (inputs, target) = rayon::join(|| describe(&data.inputs), || Target::new(data));
+    fit_rows(data, describe(&data.inputs), None, method, options, monitor)
+}
+
+/// The same on `all` rows if they are given, of which `data` is then a sample. `inputs` describe all rows.
+pub(crate) fn fit_rows(
+    data: &Dataset,
+    inputs: Vec<Input>,
+    all: Option<&Streamed>,
+    method: Method,
+    options: &Options,
+    monitor: &dyn Monitor,
+) -> Result<ModelParts, Error> {
+    let target = Target::new(data);
     let features = inputs.iter().enumerate().filter_map(|(position, input)| feature(position, input));
     let features = features.collect::<Result<Vec<_>, _>>()?;
     let mut parts = ModelParts {
@@ -46,20 +60,27 @@ pub(crate) fn fit(
         basis: options.basis.unwrap_or_default(),
         level: options.level,
         lambda: options.lambda,
-        memory: options.memory_budget(),
+        // The sample and the rows on their way take the other half.
+        memory: options.memory_budget() / if all.is_some() { 2 } else { 1 },
     };
-    settings.check_size(features.len(), data.rows() as u64)?;
-    let (folds, rows) = (Folds::new(data, options), Rows::new(&parts.inputs, &data.inputs)?);
-    let blocks =
-        |fold: &Vec<usize>| fold.par_chunks(BLOCK_ROWS).map(|chunk| block(chunk, &rows, &features, &target)).collect();
-    let sources: Vec<Vec<Block>> = folds.rows.iter().map(blocks).collect();
-    let sources: Vec<&dyn Source> = sources.iter().map(|source| source as _).collect();
-    let fit = opticom_combine::fit(&sources, &settings, monitor)?;
+    settings.check_size(features.len(), all.map_or(data.rows() as u64, |all| all.rows))?;
+    let (rows, count) = (Rows::new(&parts.inputs, &data.inputs)?, Folds::count(options));
+    let block =
+        |chosen: &[usize]| block(chosen, &features, |row, input| rows.get(row, input), |row| target.scaled(row));
+    let folds =
+        all.map_or_else(|| Folds::new(data, options), |all| Folds { rows: all.sample_folds(count), note: None });
+    let in_memory = |fold: &Vec<usize>| Box::new(fold.par_chunks(BLOCK_ROWS).map(block).collect::<Vec<_>>()) as _;
+    let sources: Vec<Box<dyn Source>> = match all {
+        Some(all) => all.folds(count, &features, &target).map_err(Error::Spill)?,
+        None => folds.rows.iter().map(in_memory).collect(),
+    };
+    let fit = opticom_combine::fit(&Vec::from_iter(sources.iter().map(|source| &**source)), &settings, monitor)?;
+    drop(sources);
 
     if let (Some(_), Some(last)) = (fit.search, folds.rows.iter().rfind(|fold| !fold.is_empty())) {
         // These rows chose only the level and λ, so they serve as audit rows.
         let (last, mut predictions) = (spread::thinned(last, 4096), vec![f64::NAN; data.rows()]);
-        let sums = fit.without_last_fold.values(block(&last, &rows, &features, &target).points());
+        let sums = fit.without_last_fold.values(block(&last).points());
         last.iter().zip(sums).for_each(|(&row, sum)| predictions[row] = target.mean + target.scale * sum);
         let held_out = HeldOut { predictions: &predictions, audited: &vec![true; data.rows()] };
         parts.spread = spread::fit(data, &parts.inputs, &held_out, options.effort)?;
@@ -76,14 +97,19 @@ pub(crate) fn fit(
     Ok(ModelParts { features, grids: target.unscaled(fit.combination.grids), ..parts })
 }
 
-/// The given rows on the unit cube.
-fn block(chosen: &[usize], rows: &Rows, features: &[Feature], target: &Target) -> Block {
+/// The given rows on the unit cube. `cell` gives a row's input, and `outcome` its scaled target and weight.
+fn block(
+    chosen: &[usize],
+    features: &[Feature],
+    cell: impl Fn(usize, usize) -> f64,
+    outcome: impl Fn(usize) -> (f64, f64),
+) -> Block {
     let mut coordinates = Vec::with_capacity(features.len() * chosen.len());
     for feature in features {
-        coordinates.extend(chosen.iter().map(|&row| feature.coordinate(rows.get(row, feature.input()))));
+        coordinates.extend(chosen.iter().map(|&row| feature.coordinate(cell(row, feature.input()))));
     }
-    let each = |value: &dyn Fn(usize) -> f64| chosen.iter().map(|&row| value(row)).collect();
-    Block::new(coordinates, each(&|row| target.scaled(row)), Some(each(&|row| target.weight(row))))
+    let (targets, weights) = chosen.iter().map(|&row| outcome(row)).unzip();
+    Block::new(coordinates, targets, Some(weights))
 }
 
 fn notes(fit: &Fit) -> impl Iterator<Item = String> {

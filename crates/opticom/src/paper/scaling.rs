@@ -47,7 +47,7 @@ impl<'a> Target<'a> {
         target.mean = values[0] + target.average(|row| values[row] - values[0]);
         target.scale = values.iter().map(|value| (value - target.mean).abs()).fold(0.0, f64::max);
         if target.scale > 0.0 {
-            target.deviation = target.scale * target.average(|row| target.scaled(row).powi(2)).sqrt();
+            target.deviation = target.scale * target.average(|row| target.scaled(row).0.powi(2)).sqrt();
         }
         target
     }
@@ -58,12 +58,18 @@ impl<'a> Target<'a> {
         sum / total
     }
 
-    pub fn scaled(&self, row: usize) -> f64 {
-        (self.values[row] - self.mean) / self.scale
+    /// Any row's target and weight, on this scale.
+    pub fn rescale(&self, value: f64, weight: f64) -> (f64, f64) {
+        ((value - self.mean) / self.scale, (weight / self.heaviest).max(f64::MIN_POSITIVE))
     }
 
-    pub fn weight(&self, row: usize) -> f64 {
-        self.weights.map_or(1.0, |weights| (weights[row] / self.heaviest).max(f64::MIN_POSITIVE))
+    /// The same for one of its own rows.
+    pub fn scaled(&self, row: usize) -> (f64, f64) {
+        self.rescale(self.values[row], self.weights.map_or(1.0, |weights| weights[row]))
+    }
+
+    fn weight(&self, row: usize) -> f64 {
+        self.scaled(row).1
     }
 
     /// The grids in the target's units. The node values take the scale, so the coefficients stay the paper's.
