@@ -6,6 +6,7 @@ mod error;
 mod fit;
 mod frame;
 mod model;
+mod parts;
 mod threads;
 
 use pyo3::prelude::*;
@@ -17,7 +18,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{fit::fit, frame::Frame, model::Model};
+    use crate::{fit::fit, frame::Frame, model::Model, parts::Refinement, parts::Steps};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -133,3 +133,13 @@ fn a_wrong_call_has_status_2_and_bad_input_status_1() {
     folder.fails("inspect train.csv", "", 1, "train.csv: this is not an opticom model file");
     assert!(folder.ok("completions bash").contains("--time-limit"));
 }
+
+#[test]
+fn shards_are_one_table_and_a_fault_names_its_file() {
+    let folder = Folder::new();
+    folder.write("more.csv", "y,same,kind,a,name\n20,1,02,5,s1\n");
+    assert_eq!(folder.json("fit train.csv more.csv -o m --level 0 --lambda 1e-12")["rows"], 201);
+    folder.fails("fit train.csv more.csv -o more.csv", "", 2, "is also an input");
+    folder.write("more.csv", "name,a,kind,same,y\ns1,5,x,1,inf\n");
+    folder.fails("fit train.csv more.csv -o m", "", 1, "more.csv");
+}

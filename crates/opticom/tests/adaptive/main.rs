@@ -2,6 +2,7 @@
 
 mod finds;
 mod hard_to_fool;
+mod large;
 mod repeatable;
 
 use opticom::{Column, Dataset, Model, Options, Table};

@@ -1,0 +1,89 @@
+"""What Dask's workers run. Each task is a pure function, so Dask may repeat it anywhere."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from opticom import _native
+from opticom._estimator import OpticomRegressor
+
+Start: TypeAlias = tuple[int, int]
+"""The rows of all earlier partitions, and those of them that a fit learns from."""
+
+
+class Part(NamedTuple):
+    """One partition of the arguments of a fit."""
+
+    X: Any
+    y: Any
+    weights: Any
+    groups: Any
+
+
+def count(part: Part) -> Start:
+    """The rows, and those that have a target and a weight above zero."""
+    kept = ~np.isnan(_doubles(part.y))
+    if part.weights is not None:
+        kept &= _doubles(part.weights) > 0
+    if len(kept) != len(part.X):
+        raise ValueError(f"a partition has {len(part.X)} rows of X but {len(kept)} of y; partition them alike")
+    return len(kept), int(kept.sum())
+
+
+def _doubles(values: Any) -> NDArray[np.float64]:
+    if hasattr(values, "to_numpy"):
+        values = values.to_numpy(np.float64, na_value=np.nan)
+    return np.asarray(values, dtype=np.float64).ravel()
+
+
+def hold(message: bytes) -> bytes:
+    """Unlike scattered data, a task's result is restored if its worker is lost."""
+    return message
+
+
+def merge(*surveys: bytes) -> bytes:
+    return _native.Steps.merge(surveys[0], surveys[1:])
+
+
+def add(*sums: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Sums travel in single precision, which is all that the solvers use."""
+    return np.asarray(np.sum(sums, axis=0, dtype=np.float64), dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Job:
+    """The settings of one fit, and the tasks that need them."""
+
+    estimator: OpticomRegressor
+    settings: "_native.Settings"
+    memory: int | None
+    threads: int
+
+    def steps(self) -> _native.Steps:
+        return _native.Steps(self.settings, self.memory, self.threads)
+
+    def begin(self, part: Part, total_rows: int) -> tuple[bytes, list[str]]:
+        """The survey of no rows, and the names of X's columns."""
+        frame, roles, columns = self.estimator._training_frame(*part)
+        return self.steps().blank_survey(frame, roles, total_rows), columns
+
+    def survey(self, part: Part, start: Start, blank: bytes) -> bytes:
+        return self.steps().survey(self.estimator._training_frame(*part)[0], blank, start)
+
+    def search(self, survey: bytes) -> tuple[_native.Model | None, bytes]:
+        return self.steps().search(survey)
+
+    def sums(self, part: Part, start: Start, blank: bytes, step: bytes) -> NDArray[np.float32]:
+        return self.steps().sums(self.estimator._training_frame(*part)[0], blank, start, step).astype(np.float32)
+
+    def finish(self, survey: bytes, refined: bytes) -> _native.Model:
+        return self.steps().finish(survey, refined)
+
+
+def predict(X: Any, estimator: OpticomRegressor) -> Any:
+    """A frame gives a series with its index."""
+    values = estimator.predict(X) if len(X) else np.empty(0)
+    return pd.Series(values, index=X.index, name="prediction") if isinstance(X, pd.DataFrame) else values

@@ -1,0 +1,191 @@
+"""Fits Dask arrays and data frames on an existing cluster. Install it with `pip install "opticom[dask]"`.
+
+Partitions stay where Dask keeps them. One worker gathers a sample of bounded size and searches on it. After that, only
+models and sums travel.
+"""
+
+import copy
+import time
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any, Literal
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+from distributed import Client, Future, default_client
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from opticom import _native, _settings, _tasks
+from opticom._estimator import OpticomRegressor, _remarks
+
+__all__ = ["DaskOpticomRegressor"]
+
+# The results that one task merges. The tree is fixed, so the workers' number and timing change no bit.
+_FAN_IN = 16
+
+
+class DaskOpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """The adaptive method of `OpticomRegressor`, on rows that are spread over a Dask cluster.
+
+    Parameters
+    ----------
+    client : distributed.Client, optional
+        The cluster. Left unset, it is the current client.
+    effort, categorical, numeric, ordered, extrapolate, time_limit, max_size, random_state
+        As in `OpticomRegressor`. A pass over the rows that has begun runs past `time_limit`.
+
+    Attributes
+    ----------
+    n_features_in_, feature_names_in_, input_names_, feature_importances_, estimated_rmse_, report_
+        As in `OpticomRegressor`.
+    passes_ : list of tuple of int
+        For each pass after the search: the bytes that every worker received, and those that every partition returned.
+    """
+
+    def __init__(
+        self,
+        *,
+        client: Client | None = None,
+        effort: Literal["fast", "default", "thorough"] = "default",
+        categorical: Iterable[str | int] | None = None,
+        numeric: Iterable[str | int] | None = None,
+        ordered: bool = False,
+        extrapolate: Literal["hold", "linear"] = "hold",
+        time_limit: float | None = None,
+        max_size: int | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.client = client
+        self.effort = effort
+        self.categorical = categorical
+        self.numeric = numeric
+        self.ordered = ordered
+        self.extrapolate = extrapolate
+        self.time_limit = time_limit
+        self.max_size = max_size
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "DaskOpticomRegressor":
+        """Learn a model, and return the estimator.
+
+        The arguments are those of `OpticomRegressor.fit`, as Dask collections whose partitions have the same rows.
+        The partitions are computed once, and stay on the workers until the fit ends.
+        """
+        local = OpticomRegressor(**{key: value for key, value in self.get_params().items() if key != "client"})
+        client = self.client or default_client()
+        fit = _Fit(client, _job(client, local), client.compute(_parts(X, y, sample_weight, groups)))
+        self._local = copy.copy(local)._adopt(fit.run(), fit.columns)
+        self.passes_ = fit.passes
+        vars(self).pop("feature_names_in_", None)
+        vars(self).update((name, value) for name, value in vars(self._local).items() if name.endswith("_"))
+        for message in _remarks(self._local.report_):
+            warnings.warn(message, stacklevel=2)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """The lazy prediction for each row, partitioned as X is: a Dask array, or for a data frame a series."""
+        estimator = dask.delayed(self.to_local(), traverse=False)
+        if isinstance(X, dd.DataFrame):
+            return X.map_partitions(_tasks.predict, estimator, meta=("prediction", "f8"))
+        return _whole_rows(X).map_blocks(_tasks.predict, estimator, drop_axis=1, meta=np.empty(0))
+
+    def to_local(self) -> OpticomRegressor:
+        """The model as an ordinary estimator, which explains, saves and exports it, and needs no cluster."""
+        check_is_fitted(self, "_local")
+        return copy.copy(self._local)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "client": None}
+
+    def __sklearn_clone__(self) -> "DaskOpticomRegressor":
+        # A client cannot be copied.
+        return type(self)(**self.get_params())
+
+
+def _whole_rows(X: Any) -> Any:
+    if not isinstance(X, da.Array):
+        raise TypeError(f"X must be a Dask array or data frame, not {type(X).__name__}; see OpticomRegressor")
+    if X.ndim != 2:
+        raise ValueError(f"X must have two dimensions, not {X.ndim}")
+    return X.rechunk({1: -1}) if X.numblocks[1] > 1 else X
+
+
+def _parts(X: Any, y: Any, weights: Any, groups: Any) -> list[Any]:
+    """One delayed `Part` for each partition."""
+    X = X if isinstance(X, dd.DataFrame) else _whole_rows(X)
+
+    def partitions(name: str, values: Any) -> list[Any]:
+        if values is None and name != "y":
+            return [None] * X.npartitions
+        if not isinstance(values, da.Array | dd.Series | dd.DataFrame):
+            raise TypeError(f"{name} must be a Dask array or series, not {type(values).__name__}")
+        if isinstance(values, da.Array) and isinstance(X, da.Array) and not np.isnan(values.shape[0] + X.shape[0]):
+            if len(values) != len(X):
+                raise ValueError(f"{name} has {len(values)} rows, but X has {len(X)}")
+            values = values.rechunk({0: X.chunks[0]})
+        if values.npartitions != X.npartitions:
+            raise ValueError(f"{name} has {values.npartitions} partitions, but X has {X.npartitions}")
+        return list(values.to_delayed().flat if isinstance(values, da.Array) else values.to_delayed())
+
+    columns = map(partitions, ["X", "y", "sample_weight", "groups"], [X, y, weights, groups])
+    return [dask.delayed(_tasks.Part)(*part) for part in zip(*columns, strict=True)]
+
+
+def _job(client: Client, estimator: OpticomRegressor) -> _tasks.Job:
+    """A fit may take half the memory of the smallest worker."""
+    workers = client.sync(client.scheduler.identity)["workers"].values()
+    memory = min((worker["memory_limit"] // 2 for worker in workers if worker["memory_limit"]), default=None)
+    threads = min((worker["nthreads"] for worker in workers), default=1)
+    return _tasks.Job(estimator, _settings.settings(vars(estimator)), memory, threads)
+
+
+class _Fit:
+    """The client's side of one fit."""
+
+    def __init__(self, client: Client, job: _tasks.Job, parts: list[Future]) -> None:
+        self.client, self.job, self.parts = client, job, parts
+        self.columns: list[str] = []
+        self.passes: list[tuple[int, int]] = []
+
+    def run(self) -> _native.Model:
+        job, began = self.job, time.monotonic()
+        # The client solves on all its cores, and Dask's own threads share out the partitions.
+        steps, each = replace(job, threads=0).steps(), replace(job, threads=1)
+        counts = self.client.gather(self.client.map(_tasks.count, self.parts))
+        *starts, (_, total) = accumulate(counts, lambda a, b: (a[0] + b[0], a[1] + b[1]), initial=(0, 0))
+        if total == 0:
+            raise ValueError("no row has a target and a weight above zero")
+        largest = self.parts[max(range(len(counts)), key=lambda part: counts[part][1])]
+        blank, self.columns = self._submit(job.begin, largest, total).result()
+        filled = [(part, start) for part, start, (rows, _) in zip(self.parts, starts, counts, strict=True) if rows]
+
+        survey = self._tree(_tasks.merge, [self._submit(each.survey, *part, blank) for part in filled])
+        model: _native.Model | None
+        model, draft = self._submit(job.search, survey).result()
+        if model is not None:
+            return model
+        refinement, limit = steps.refinement(draft), job.settings["time_limit"]
+        while (step := refinement.step()) is not None:
+            if limit is not None and time.monotonic() - began > limit:
+                refinement.stop()
+                break
+            held = self._submit(_tasks.hold, step)
+            sums = self._tree(_tasks.add, [self._submit(each.sums, *part, blank, held) for part in filled]).result()
+            refinement.take(sums.astype(np.float64))
+            self.passes.append((len(step), sums.nbytes))
+        finished: _native.Model = self._submit(job.finish, survey, refinement.finish()).result()
+        return finished
+
+    def _submit(self, task: Callable[..., Any], *args: Any) -> Future:
+        # Naming a task by a hash of its arguments would take longer than some tasks do.
+        return self.client.submit(task, *args, pure=False)
+
+    def _tree(self, merge: Callable[..., Any], results: list[Future]) -> Future:
+        while len(results) > 1:
+            results = [self._submit(merge, *results[i : i + _FAN_IN]) for i in range(0, len(results), _FAN_IN)]
+        return results[0]

@@ -1,0 +1,121 @@
+import os
+import pickle
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from sklearn.base import clone
+
+from opticom import OpticomRegressor
+from opticom import dask as opticom_dask
+from opticom.dask import DaskOpticomRegressor
+
+pytestmark = pytest.mark.filterwarnings("ignore:Sending large graph")
+
+ROWS = 420_000
+UNEVEN = (0, 250_000, 3, 0, 100_000, 69_997)
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
+    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster, Client(cluster) as c:
+        yield c
+
+
+def truth(X):
+    return np.sin(3 * X[:, 0] * X[:, 1]) + X[:, 2] ** 2
+
+
+@pytest.fixture(scope="module")
+def rows():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(ROWS, 3))
+    return X, truth(X) + 0.3 * rng.normal(size=ROWS)
+
+
+def fit(client, rows):
+    X, y = da.from_array(rows[0], chunks=(UNEVEN, 2)), da.from_array(rows[1], chunks=200_000)
+    return DaskOpticomRegressor(client=client, effort="fast").fit(X, y)
+
+
+@pytest.fixture(scope="module")
+def spread(client, rows):
+    return fit(client, rows)
+
+
+def test_uneven_partitions_fit_as_well_as_local_rows(spread, rows):
+    X = np.random.default_rng(1).uniform(size=(20_000, 3))
+    local = OpticomRegressor(effort="fast").fit(*rows)
+    excess = [np.mean((model.predict(X) - truth(X)) ** 2) for model in (spread.to_local(), local)]
+    assert excess[0] < 1.5 * excess[1] < 0.01 * 0.3**2
+    assert spread.report_["rows"] == ROWS
+    assert spread.estimated_rmse_ == pytest.approx(0.3, rel=0.02)
+    assert spread.passes_
+
+
+def test_prediction_is_lazy_and_partitioned(spread, rows):
+    X = rows[0][:100]
+    lazy = spread.predict(da.from_array(X, chunks=((60, 0, 40), 1)))
+    assert lazy.chunks == ((60, 0, 40),)
+    np.testing.assert_array_equal(lazy.compute(), spread.to_local().predict(X))
+
+
+def test_it_pickles_and_clones(spread, rows):
+    restored = pickle.loads(pickle.dumps(spread))
+    np.testing.assert_array_equal(restored.to_local().predict(rows[0][:5]), spread.to_local().predict(rows[0][:5]))
+    assert clone(spread).client is spread.client
+
+
+@pytest.mark.filterwarnings("ignore:column 'id' is not an input")
+def test_a_frame_learns_a_label_of_its_last_partition(client, rows):
+    frame = pd.DataFrame(rows[0], columns=["a", "b", "c"]).assign(id=np.arange(ROWS), town="Bonn", y=rows[1], w=2.0)
+    frame.loc[ROWS - 40 :, "town"] = "Trier"
+    frame.loc[ROWS - 40 :, "y"] += 2
+    frame.loc[:9, "y"] = np.nan
+    parts = dd.from_pandas(frame, npartitions=3)
+    X = parts.drop(columns=["y", "w"])
+    with pytest.warns(UserWarning, match="without a target were dropped: 10"):
+        model = DaskOpticomRegressor(effort="fast").fit(X, parts["y"], sample_weight=parts["w"])
+    assert [column["name"] for column in model.report_["skipped_columns"]] == ["id"]
+    predictions = model.predict(X).tail(40)
+    assert predictions.index.equals(frame.index[-40:])
+    assert np.mean(predictions - truth(rows[0][-40:])) == pytest.approx(2, abs=0.2)
+
+
+def test_a_small_table_gives_the_local_model(client, numbers, fitted):
+    X, y = numbers
+    model = DaskOpticomRegressor(client=client, effort="fast").fit(da.from_array(X, 300), da.from_array(y, 300))
+    np.testing.assert_array_equal(model.to_local().predict(X), fitted.predict(X))
+
+
+def test_wrong_arguments_are_named(client, numbers):
+    X, y = numbers
+    with pytest.raises(TypeError, match="X must be a Dask array"):
+        DaskOpticomRegressor().fit(X, y)
+    with pytest.raises(ValueError, match="y has 10 rows"):
+        DaskOpticomRegressor().fit(da.from_array(X), da.from_array(y[:10]))
+    with pytest.raises(ValueError, match="no row has a target"):
+        DaskOpticomRegressor().fit(da.from_array(X), da.from_array(y * np.nan))
+
+
+def test_a_worker_killed_in_mid_fit_changes_nothing(client, rows, spread, monkeypatch):
+    tree, killed = opticom_dask._Fit._tree, []
+
+    def tree_then_kill(self, merge, results):
+        total = tree(self, merge, results)
+        if len(self.passes) == 1:
+            # The one with the largest partition, while the second pass is under way.
+            victim = client.who_has(self.parts[1])[self.parts[1].key][0]
+            killed.append(client.run(os.getpid)[victim])
+            os.kill(killed[0], 9)
+        return total
+
+    monkeypatch.setattr(opticom_dask._Fit, "_tree", tree_then_kill)
+    survivor = fit(client, rows)
+    assert len(killed) == 1
+    assert survivor.to_local()._model.encode() == spread.to_local()._model.encode()
