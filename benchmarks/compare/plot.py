@@ -41,7 +41,7 @@ def plot(report: Report, file: Path) -> bool:
 def _draw(ax: Axes, report: Report, names: Sequence[str]) -> None:
     points = {
         contender: (
-            geometric_mean(result.fit_seconds for result in report.of(contender, names)),
+            geometric_mean(result.seconds for result in report.of(contender, names)),
             geometric_mean(report.over(contender, [YARDSTICK], names)),
         )
         for contender in report.contenders(names)

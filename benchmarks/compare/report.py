@@ -57,7 +57,7 @@ class Report:
         firsts = [self.of(contender, [*self.tables, *self.friedman][:1]) for contender in CONTENDERS]
         versions = {CONTENDERS[r.contender].package: r.version.partition("+")[0] for rs in firsts for r in rs}
         libraries = ", ".join(f"{package} {version}" for package, version in versions.items())
-        parts.append(f"Wall times on {machine()}, with {self.threads[0]} thread unless stated. Versions: {libraries}.")
+        parts.append(f"Measured on {machine()}, with {self.threads[0]} thread unless stated. Versions: {libraries}.")
         return "\n\n".join(parts)
 
     def _summary(self) -> str:
@@ -66,7 +66,7 @@ class Report:
         def row(contender: str) -> list[str]:
             ratios, best = self.over(contender, [YARDSTICK], names), self.over(contender, peers, names)
             errors = [geometric_mean(ratios), max(ratios)] if ratios else []
-            times = [self.mean(contender, names, lambda result: result.fit_seconds, n) for n in self.threads]
+            times = [self.mean(contender, names, lambda result: result.seconds, n) for n in self.threads]
             return [
                 CONTENDERS[contender].title,
                 *([f"{ratio:.3f}" for ratio in errors] or ["-", "-"]),
@@ -94,11 +94,11 @@ class Report:
             rivals = self.of(YARDSTICK, [own.set])
             ratios = [
                 f"{value(own) / value(rivals[0]):.2f}" if rivals else "-"
-                for value in (error, lambda result: result.fit_seconds, lambda result: result.rows_per_second)
+                for value in (error, lambda result: result.seconds, lambda result: result.rows_per_second)
             ]
             estimate = f"{own.estimated_rmse / own.rmse:.2f}" if own.estimated_rmse else "-"
             size = figure((own.model_bytes or 0) / 1024)
-            return [own.set, f"{own.rows:,}", str(own.inputs), figure(own.fit_seconds), *ratios, estimate, size]
+            return [own.set, f"{own.rows:,}", str(own.inputs), figure(own.seconds), *ratios, estimate, size]
 
         ratios = [f"{what} over CatBoost's" for what in ("RMSE", "Fit time", "Rows/s")]
         header = ["Table", "Training rows", "Inputs", "Fit, s", *ratios, "Estimated over test RMSE", "Model, KiB"]
@@ -106,7 +106,7 @@ class Report:
 
     def _friedman(self) -> str:
         def row(contender: str) -> list[str]:
-            cells = [f"{error(r):.3g} ({figure(r.fit_seconds)})" for r in self.of(contender, self.friedman)]
+            cells = [f"{error(r):.3g} ({figure(r.seconds)})" for r in self.of(contender, self.friedman)]
             rate = self.mean(contender, self.friedman, lambda result: result.rows_per_second / 1e6)
             return [CONTENDERS[contender].title, *cells, figure(rate)]
 

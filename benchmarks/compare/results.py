@@ -26,6 +26,11 @@ class Result:
     model_bytes: int | None
     estimated_rmse: float | None
 
+    @property
+    def seconds(self) -> float:
+        """The fit's wall time. On one thread, time spent waiting for a busy machine is left out."""
+        return min(self.fit_seconds, self.fit_cpu_seconds) if self.threads == 1 else self.fit_seconds
+
 
 class Results:
     """The newest result for each set, contender and number of threads, on one split."""
