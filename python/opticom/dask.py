@@ -81,8 +81,6 @@ class DaskOpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         fit = _Fit(client, _job(client, local), client.compute(_parts(X, y, sample_weight, groups)))
         self._local = copy.copy(local)._adopt(fit.run(), fit.columns)
         self.passes_ = fit.passes
-        vars(self).pop("feature_names_in_", None)
-        vars(self).update((name, value) for name, value in vars(self._local).items() if name.endswith("_"))
         for message in _remarks(self._local.report_):
             warnings.warn(message, stacklevel=2)
         return self
@@ -98,6 +96,12 @@ class DaskOpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """The model as an ordinary estimator, which explains, saves and exports it, and needs no cluster."""
         check_is_fitted(self, "_local")
         return copy.copy(self._local)
+
+    def __getattr__(self, name: str) -> Any:
+        """The fitted attributes are those of the local estimator."""
+        if name.endswith("_") and not name.startswith("_") and "_local" in vars(self):
+            return getattr(self._local, name)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "client": None}

@@ -17,7 +17,7 @@ const LOOSE: Limits = Limits { tolerance: 0.03, iterations: 25 };
 /// A whole term is far larger than its error.
 const TIGHT: Limits = Limits { tolerance: 2e-5, iterations: 60 };
 /// λ, in rows, is `STEP` to one of these powers.
-const RUNGS: std::ops::RangeInclusive<i32> = -4..=10;
+const RUNGS: std::ops::RangeInclusive<i32> = -6..=10;
 const STEP: f64 = 6.0;
 /// The standard errors by which a solution's held-out slope must exceed zero.
 const SIGNIFICANCE: f64 = 2.5;

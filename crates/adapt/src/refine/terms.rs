@@ -19,8 +19,8 @@ const WORTHY_GAIN: f64 = 40.0;
 const MAX_ENTRIES: usize = 150_000;
 /// The level of a pair that the sample did not show.
 const FAINT_LEVEL: u8 = 3;
-/// Only the most important inputs are tried in such pairs.
-const PAIRED_INPUTS: usize = 8;
+/// The most important inputs get a fine grid before any term does, and are tried in such pairs.
+const LEADING_INPUTS: usize = 8;
 /// A grid's axes take about as much of a model file as this many nodes.
 const NODES_PER_GRID: usize = 8;
 
@@ -45,7 +45,10 @@ pub(super) fn choose(
         if terms.iter().any(|term| term.shape == shape) || !budget.take(&shape) {
             continue;
         }
-        let parts = by_set.remove(&set).map(|parts| parts.into_iter().map(|(_, part)| part.into_grid()).collect());
+        // A term is smoothed as a whole on its smooth grid, not on the fine one beside it.
+        let is_fine = set.len() == 1 && shape.axes()[0].axis.level() > Some(smooth::MAX_LEVEL);
+        let parts = if is_fine { None } else { by_set.remove(&set) };
+        let parts = parts.map(|parts| parts.into_iter().map(|(_, part)| part.into_grid()).collect());
         let known = parts.map(|parts| LaneGrid::of(&shape, &values_on(&shape, parts), 1.0 / settings.unit).nodes);
         terms.push(Term::new(shape, known));
     }
@@ -63,8 +66,8 @@ fn values_on(shape: &Shape, grids: Vec<(Shape, Vec<f64>)>) -> Vec<f64> {
 /// For each coordinate of a grid, the level to start from and the highest one.
 type Levels = Vec<(u8, u8)>;
 
-/// Sets of coordinates, the most wanted first. Labels lead, as the sample may lack some. Then come the model's own
-/// terms, and last what a sample could miss: fine detail, further inputs and faint pairs.
+/// Sets of coordinates, the most wanted first. Labels lead, as the sample may lack some. Then come fine detail
+/// on the leading inputs, the model's own terms, and last what a sample could miss: further inputs and faint pairs.
 fn wishes(
     by_set: &BTreeMap<Vec<usize>, Parts>,
     coordinates: &[Coordinate],
@@ -73,8 +76,11 @@ fn wishes(
     let energy = |parts: &Parts| parts.iter().map(|(_, part)| part.energy()).sum::<f64>();
     let least = WORTHY_GAIN * settings.unit.powi(2) / settings.searched_rows as f64;
     let mut worthy: Vec<_> = by_set.iter().filter(|(_, parts)| energy(parts) > least).collect();
-    // An interaction costs twice as much for each further axis.
-    let merit = |(set, parts): &(&Vec<usize>, &Parts)| energy(parts) / f64::from(1 << set.len());
+    // More rows help a term by its detail, and hardly by its size. It costs twice as much for each further axis.
+    let merit = |(set, parts): &(&Vec<usize>, &Parts)| {
+        let detail = parts.iter().map(|(_, part)| part.energy() * (part.values.len() as f64).sqrt()).sum::<f64>();
+        (energy(parts) / least).ln() * detail / energy(parts) / f64::from(1 << set.len())
+    };
     worthy.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
     let own = |(set, parts): &(&Vec<usize>, &Parts)| {
         let levels = |&t: &usize| {
@@ -92,14 +98,15 @@ fn wishes(
     let shows = |set: &[usize], t: usize| set.iter().any(|&s| coordinates[s].input == coordinates[t].input);
     mains.sort_by_cached_key(|&t| worthy.iter().position(|(set, _)| shows(set, t)).unwrap_or(usize::MAX));
     let alone = |&t: &usize| (vec![t], vec![(0, u8::MAX)]);
-    let paired = &mains[..mains.len().min(PAIRED_INPUTS)];
+    let paired = &mains[..mains.len().min(LEADING_INPUTS)];
     let pairs = (0..paired.len()).flat_map(|i| (0..i).map(move |j| (paired[i], paired[j])));
     let is_new =
         |&(s, t): &(usize, usize)| !worthy.iter().any(|(set, _)| set.len() == 2 && shows(set, s) && shows(set, t));
     let faint = pairs.filter(is_new).map(|(s, t)| (vec![s.min(t), s.max(t)], vec![(0, FAINT_LEVEL); 2]));
 
     let labels = mains.iter().filter(|&&t| coordinates[t].finest.level().is_none()).map(alone);
-    labels.chain(worthy.iter().map(own)).chain(mains.iter().map(alone)).chain(faint).collect()
+    let fine = mains.iter().take(LEADING_INPUTS).map(alone);
+    labels.chain(fine).chain(worthy.iter().map(own)).chain(mains.iter().map(alone)).chain(faint).collect()
 }
 
 /// What is left for further grids.
@@ -116,7 +123,7 @@ impl Budget {
     fn new(settings: &Settings) -> Self {
         let corners = match settings.effort {
             Effort::Fast => 80,
-            Effort::Default => 200,
+            Effort::Default => 240,
             Effort::Thorough => 800,
         };
         let grid_nodes = ((4.0 * (settings.rows as f64).powf(0.45)) as usize).min(settings.max_nodes / 4);

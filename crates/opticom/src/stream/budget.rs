@@ -3,7 +3,7 @@
 use crate::{Effort, Options};
 
 /// The bytes that a search and the copies of its rows take for each row, and for each cell.
-const ROW_BYTES: u64 = 500;
+const ROW_BYTES: u64 = 800;
 const CELL_BYTES: u64 = 44;
 /// However tight the budget, a search gets this many rows.
 const FEWEST_ROWS: u64 = 4096;

@@ -46,7 +46,11 @@ impl Dealer {
             FEWEST_GROUPS..=FEW_GROUPS => Units::FewGroups(groups),
             FEWEST_GROUPS.. => Units::Groups,
             _ if ordered => Units::Runs { length: survey.rows.div_ceil(RUNS) },
-            _ => Units::Rows { audit_below: key_at(10), searched_below: key_at(77) },
+            // Where the sample is most of the table, a part of it is left to judge the refinement.
+            _ if survey.rows < 6 * sample.len() as u64 / 5 => {
+                Units::Rows { audit_below: key_at(10), searched_below: key_at(88) }
+            }
+            _ => Units::Rows { audit_below: key_at(10), searched_below: key_at(99) },
         };
         Self { seed: survey.seed, units }
     }
