@@ -2,8 +2,8 @@
 
 use crate::{Effort, Options};
 
-/// The bytes that a search and the copies of its rows take for each row, and for each cell.
-const ROW_BYTES: u64 = 800;
+/// The bytes that a search and the copies of its rows take for each row, and for each cell. Wide grids set the peak.
+const ROW_BYTES: u64 = 1200;
 const CELL_BYTES: u64 = 44;
 /// However tight the budget, a search gets this many rows.
 const FEWEST_ROWS: u64 = 4096;
@@ -32,7 +32,7 @@ impl Budget {
     pub fn kept_rows(&self) -> usize {
         let (wanted, searches) = match self.effort {
             Effort::Fast | Effort::Default => (300_000, 1),
-            Effort::Thorough => (1_200_000, 3),
+            Effort::Thorough => (1_200_000, 2),
         };
         let affordable = self.bytes / 5 * 3 / (searches * ROW_BYTES + CELL_BYTES * self.inputs as u64);
         let affordable = affordable.max(FEWEST_ROWS);

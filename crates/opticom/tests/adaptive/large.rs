@@ -10,9 +10,9 @@ use crate::{Rows, assert_below, excess, normal, rng};
 
 const ROWS: usize = 100_000;
 
-/// The sample has about 8,000 rows.
+/// The sample has about 5,000 rows, and a file of over 90,000 rows goes to disk.
 fn tight() -> Options {
-    Options { memory: Some(9 << 20), effort: Effort::Fast, ..Options::default() }
+    Options { memory: Some(11 << 20), effort: Effort::Fast, ..Options::default() }
 }
 
 fn truth(x: &[f64]) -> f64 {
