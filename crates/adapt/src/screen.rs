@@ -33,11 +33,11 @@ pub(crate) struct Screen {
 const DEGREES: usize = 3;
 
 impl Screen {
-    /// `work` is about the number of multiplications that each order of interaction may take in each run.
+    /// `work` is about the processor cycles that each order of interaction may take in each run.
     /// The waves take at most `bytes`, so fewer rows are screened if need be.
     pub fn new(state: &State, work: f64, bytes: usize) -> Self {
         let coordinates: Vec<usize> = state.problem.mains().collect();
-        let numbers = (bytes / size_of::<f32>()).min((work / 10.0) as usize);
+        let numbers = (bytes / size_of::<f32>()).min((0.625 * work) as usize);
         let wanted = (numbers / (DEGREES * coordinates.len().max(1))).clamp(FEWEST_ROWS, MAX_ROWS);
         let voiced: Vec<usize> = (0..state.rows()).filter(|&row| state.folds.voices[row] > 0.0).collect();
         let count = wanted.min(voiced.len());
@@ -59,7 +59,9 @@ impl Screen {
         let inputs = self.coordinates.len();
         let mut order = Vec::from_iter(0..inputs);
         order.sort_by(|&a, &b| rank(self.coordinates[b]).total_cmp(&rank(self.coordinates[a])));
-        let affordable = |degrees: usize| (self.work / (degrees * inputs * self.rows.len()).max(1) as f64) as usize;
+        // A product takes about 1.5 cycles a row to form, and the matrix product does 24 multiplications a cycle.
+        let cost = |degrees: usize| self.rows.len() as f64 * (1.5 + (degrees * inputs) as f64 / 24.0);
+        let affordable = |degrees: usize| (self.work / cost(degrees)) as usize;
         let degrees = (1..=DEGREES).rev().find(|&degrees| affordable(degrees) >= degrees * inputs).unwrap_or(1);
         let singles = order.iter().flat_map(|&a| (0..degrees).map(move |degree| vec![degree * inputs + a]));
         let order = &order;

@@ -4,6 +4,7 @@
 //! adds a step of their best combination to the model, and queues their neighbours.
 
 pub(crate) mod candidate;
+mod finalists;
 mod polynomials;
 mod queue;
 mod room;
@@ -18,6 +19,7 @@ use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
 use self::candidate::{Candidate, Penalty};
+use self::finalists::Finalist;
 use self::queue::Queue;
 use self::room::Room;
 use self::trial::GramCache;
@@ -25,26 +27,20 @@ use crate::Role;
 use crate::polynomial::Polynomial;
 use crate::screen::{Finding, Screen};
 use crate::search::Search;
-use crate::state::Trial;
 
 /// A solve need not be exact: what it leaves stays in the residual, for a later round.
 const LIMITS: Limits = Limits { tolerance: 0.04, iterations: 20 };
 /// The λ, in rows, of a grid that has no neighbour to inherit from.
 const FIRST_LAMBDA: f64 = 8.0;
-/// The standard errors by which a trial's slope must exceed zero.
-const SIGNIFICANCE: f64 = 2.0;
-/// The same on a fine or magnified axis, where a little noise in the values is much noise in the gradient.
-const STEEP_SIGNIFICANCE: f64 = 3.0;
 /// A round that gains less than this many times the noise is idle. Chance alone gives a trial about as much.
 const IDLE_GAIN: f64 = 4.0;
 /// So many idle rounds in a row end the stage.
 const IDLE_ROUNDS: usize = 5;
-/// The share of the stage's work that one polynomial or one screening may take.
-const SIDE_SHARE: f64 = 0.25;
+/// The shares of the stage's work that one polynomial may take, and screening for one order of interaction.
+const POLYNOMIAL_SHARE: f64 = 0.25;
+const SCREENING_SHARE: f64 = 0.04;
 /// A polynomial that removes this share of the squared error is taken whole.
 const DECISIVE: f64 = 0.97;
-/// The significance from which a grid is worth polishing.
-const LARGE_EFFECT: f64 = 10.0;
 /// A residual this small, in a target of size 1, is the rounding of single precision.
 const ROUNDING_NOISE: f64 = 1e-12;
 /// With more inputs than this, screening says which get grids of their own.
@@ -89,12 +85,6 @@ struct Stage<'s, 'a> {
     spent: f64,
 }
 
-/// A trial that is worth combining. A grid's has its position in the queue.
-struct Finalist {
-    position: Option<usize>,
-    trial: Trial,
-}
-
 impl<'s, 'a> Stage<'s, 'a> {
     fn new(search: &'s mut Search<'a>) -> Self {
         let problem = search.state.problem;
@@ -103,7 +93,7 @@ impl<'s, 'a> Stage<'s, 'a> {
         Self {
             queue: Queue::new(problem.coordinates, problem.rows()),
             grams: GramCache::new(search.plan.buffer_bytes),
-            screen: Screen::new(&search.state, search.plan.narrow_work * SIDE_SHARE, search.plan.buffer_bytes),
+            screen: Screen::new(&search.state, search.plan.narrow_work * SCREENING_SHARE, search.plan.buffer_bytes),
             room: Room::new(search.plan.max_nodes / search.plan.searches),
             polynomials: Vec::new(),
             mains: problem.mains().collect(),
@@ -118,25 +108,10 @@ impl<'s, 'a> Stage<'s, 'a> {
         self.search.progress.add(work, trials);
     }
 
-    /// What a trial that brings in a new input must reach: the largest of so many tests by chance alone.
-    fn strict_significance(&self) -> f64 {
-        (2.0 * (2.0 * self.mains.len() as f64).ln()).sqrt().max(SIGNIFICANCE)
-    }
-
-    fn needed_significance(&self, candidate: &Candidate) -> f64 {
-        let of_axis = |(t, level): (usize, u8)| {
-            let is_magnified = matches!(self.search.state.problem.coordinates[t].role, Role::LowEnd | Role::HighEnd);
-            let is_steep = is_magnified || (level > 4 && candidate.penalty == Penalty::Rough);
-            let of_view = if is_steep { STEEP_SIGNIFICANCE } else { SIGNIFICANCE };
-            if self.search.merit(t).gain > 0.0 { of_view } else { of_view.max(self.strict_significance()) }
-        };
-        candidate.levels().map(of_axis).fold(0.0, f64::max)
-    }
-
     /// A polynomial that explains nearly everything is taken whole, before any grid can imitate it badly. Returns
     /// whether there was one.
     fn start_polynomials(&mut self, findings: &[Finding]) -> bool {
-        let allowance = SIDE_SHARE * self.search.plan.narrow_work;
+        let allowance = POLYNOMIAL_SHARE * self.search.plan.narrow_work;
         let (chosen, work) = polynomials::choose(&self.search.state, findings, allowance);
         self.spend(work, 0);
         let (polynomials, trials): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
@@ -193,33 +168,16 @@ impl<'s, 'a> Stage<'s, 'a> {
         let costs = chosen.iter().map(|&position| queue.entry(position).cost).chain(polynomials.iter().map(|p| p.1));
         self.spend(costs.sum(), chosen.len());
 
-        let mut finalists = Vec::new();
-        for (&position, (trial, lambda)) in chosen.iter().zip(grids) {
-            let passed = trial.evidence.significance > self.needed_significance(&self.queue.entry(position).candidate);
-            self.queue.record(position, trial.evidence.gain * if passed { 1.0 } else { 0.5 }, lambda);
-            finalists.extend(passed.then_some(Finalist { position: Some(position), trial }));
+        let mut finalists = self.qualify(&chosen, grids, polynomials.into_iter().map(|(trial, _)| trial));
+        match self.sufficient_polynomial(&finalists) {
+            Some(position) => self.advance(vec![finalists.swap_remove(position)], 1.0),
+            None => self.advance(finalists, self.search.plan.step),
         }
-        // A polynomial reads every input, so it must not be used for a trifle.
-        let top = finalists.iter().map(|finalist| finalist.trial.evidence.gain).fold(0.0, f64::max);
-        let passes =
-            |trial: &Trial| trial.evidence.significance > self.strict_significance() && trial.evidence.gain > 0.3 * top;
-        let polynomials = polynomials.into_iter().map(|(trial, _)| trial).filter(passes);
-        finalists.extend(polynomials.map(|trial| Finalist { position: None, trial }));
-        finalists.retain(|finalist| finalist.trial.evidence.gain > 0.03 * top);
-        self.advance(finalists, self.search.plan.step);
     }
 
     /// Adds the best finalists to the model, credits their inputs, and queues their neighbours.
     fn advance(&mut self, mut finalists: Vec<Finalist>, step: f64) {
-        finalists.retain(|finalist| self.room.admits(&finalist.trial.solution.dense_shapes()));
-        // A large grid gains most by covering several small ones, which would fit the same with less noise.
-        let nodes = |position: usize| self.queue.entry(position).candidate.shape().nodes() as f64;
-        let rank = |finalist: &Finalist| finalist.trial.evidence.gain / finalist.position.map_or(1.0, nodes).powf(0.25);
-        finalists.sort_by_cached_key(|finalist| std::cmp::Reverse(rank(finalist).to_bits()));
-        finalists.truncate(self.search.plan.round_size / 2);
-        if self.search.plan.polish {
-            self.polish(&mut finalists);
-        }
+        self.shortlist(&mut finalists);
         let summary = |Finalist { position, trial }: &Finalist| {
             let shapes: Vec<Shape> = trial.solution.dense_shapes().into_iter().cloned().collect();
             (*position, trial.evidence.gain, shapes)
@@ -238,36 +196,6 @@ impl<'s, 'a> Stage<'s, 'a> {
             parents.extend(position.map(|position| (position, gain * (coefficient + 0.04).min(1.0))));
         }
         self.queue_neighbours(&parents);
-    }
-
-    /// A coarse grid leaves kinks that later grids remove only as far as the noise shows them, which spoils the model's
-    /// gradient. So a finalist with a large effect gives way to its smooth twin, if that does as well.
-    fn polish(&mut self, finalists: &mut [Finalist]) {
-        let (state, queue, grams, room) = (&self.search.state, &self.queue, &self.grams, &self.room);
-        let polish = |Finalist { position, trial }: &mut Finalist| {
-            let mut costs = Vec::new();
-            let Some(position) = position.filter(|_| trial.evidence.significance > LARGE_EFFECT) else { return costs };
-            let entry = queue.entry(position);
-            for twin in entry.candidate.twins(state.problem.coordinates, &self.views) {
-                let is_affordable = |&cost: &f64| cost < 10.0 * entry.cost && room.admits(&[&twin.shape()]);
-                let Some(cost) = twin.cost(state.rows()).filter(is_affordable) else { continue };
-                // A wavy effect needs a weaker penalty than a gentle one, and shows it by a slope above 1.
-                for lambda in [3.0 * entry.lambda, 0.1 * entry.lambda] {
-                    costs.push(cost);
-                    let (polished, _) = trial::trial(state, grams, &twin, lambda);
-                    if polished.evidence.gain > 0.97 * trial.evidence.gain {
-                        *trial = polished;
-                        return costs;
-                    }
-                    if polished.evidence.slope < 1.0 {
-                        break;
-                    }
-                }
-            }
-            costs
-        };
-        let costs: Vec<f64> = finalists.par_iter_mut().with_max_len(1).flat_map_iter(polish).collect();
-        self.spend(costs.iter().sum(), costs.len());
     }
 
     fn credit(&mut self, position: usize, gain: f64) {
