@@ -3,6 +3,7 @@
 import _thread
 import multiprocessing
 import os
+import signal
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -48,6 +49,15 @@ def test_a_forked_child_can_fit(numbers):
     assert child.exitcode == 0
 
 
+@pytest.fixture
+def ctrl_c_handler():
+    """A shell's background jobs ignore SIGINT, and Python then installs no handler."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("ctrl_c_handler")
 def test_ctrl_c_ends_a_fit_and_keeps_the_model(capsys):
     X, y = make_friedman1(100_000, noise=1.0, random_state=0)
     model = OpticomRegressor(effort="thorough", n_jobs=1, verbose=True)
