@@ -9,6 +9,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, Literal
 
@@ -22,11 +23,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from opticom import _native, _settings, _tasks
 from opticom._estimator import OpticomRegressor, _remarks
+from opticom._partitions import Partitions, workers
 
 __all__ = ["DaskOpticomRegressor"]
-
-# The results that one task merges. The tree is fixed, so the workers' number and timing change no bit.
-_FAN_IN = 16
 
 
 class DaskOpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -142,9 +141,9 @@ def _parts(X: Any, y: Any, weights: Any, groups: Any) -> list[Any]:
 
 def _job(client: Client, estimator: OpticomRegressor) -> _tasks.Job:
     """A fit may take half the memory of the smallest worker."""
-    workers = client.sync(client.scheduler.identity)["workers"].values()
-    memory = min((worker["memory_limit"] // 2 for worker in workers if worker["memory_limit"]), default=None)
-    threads = min((worker["nthreads"] for worker in workers), default=1)
+    present = workers(client).values()
+    memory = min((worker["memory_limit"] // 2 for worker in present if worker["memory_limit"]), default=None)
+    threads = min((worker["nthreads"] for worker in present), default=1)
     return _tasks.Job(estimator, _settings.settings(vars(estimator)), memory, threads)
 
 
@@ -152,25 +151,34 @@ class _Fit:
     """The client's side of one fit."""
 
     def __init__(self, client: Client, job: _tasks.Job, parts: list[Future]) -> None:
-        self.client, self.job, self.parts = client, job, parts
+        self.job, self.parts = job, Partitions(client, parts)
         self.columns: list[str] = []
         self.passes: list[tuple[int, int]] = []
 
     def run(self) -> _native.Model:
-        job, began = self.job, time.monotonic()
+        job, parts, began = self.job, self.parts, time.monotonic()
         # The client solves on all its cores, and Dask's own threads share out the partitions.
         steps, each = replace(job, threads=0).steps(), replace(job, threads=1)
-        counts = self.client.gather(self.client.map(_tasks.count, self.parts))
+        counts = parts.compute(lambda: parts.submit(list, [parts.on(i, _tasks.count) for i in range(len(parts))]))
         *starts, (_, total) = accumulate(counts, lambda a, b: (a[0] + b[0], a[1] + b[1]), initial=(0, 0))
         if total == 0:
             raise ValueError("no row has a target and a weight above zero")
-        largest = self.parts[max(range(len(counts)), key=lambda part: counts[part][1])]
-        blank, self.columns = self._submit(job.begin, largest, total).result()
-        filled = [(part, start) for part, start, (rows, _) in zip(self.parts, starts, counts, strict=True) if rows]
+        largest = max(range(len(parts)), key=lambda i: counts[i][1])
+        blank, self.columns = parts.compute(lambda: parts.on(largest, job.begin, total))
 
-        survey = self._tree(_tasks.merge, [self._submit(each.survey, *part, blank) for part in filled])
+        def over_rows(task: Callable[..., Any], merge: Callable[..., Any], *args: Any) -> Future:
+            filled = [i for i, (rows, _) in enumerate(counts) if rows]
+            return parts.tree(merge, [parts.on(i, task, starts[i], blank, *args) for i in filled])
+
+        @lru_cache(maxsize=1)
+        def survey(losses: int) -> Future:
+            return over_rows(each.survey, _tasks.merge)
+
+        def summed(step: bytes) -> Any:
+            return parts.compute(lambda: over_rows(each.sums, _tasks.add, parts.submit(_tasks.hold, step)))
+
         model: _native.Model | None
-        model, draft = self._submit(job.search, survey).result()
+        model, draft = parts.compute(lambda: parts.submit(job.search, survey(parts.losses)))
         if model is not None:
             return model
         refinement, limit = steps.refinement(draft), job.settings["time_limit"]
@@ -178,18 +186,9 @@ class _Fit:
             if limit is not None and time.monotonic() - began > limit:
                 refinement.stop()
                 break
-            held = self._submit(_tasks.hold, step)
-            sums = self._tree(_tasks.add, [self._submit(each.sums, *part, blank, held) for part in filled]).result()
+            sums = summed(step)
             refinement.take(sums.astype(np.float64))
             self.passes.append((len(step), sums.nbytes))
-        finished: _native.Model = self._submit(job.finish, survey, refinement.finish()).result()
+        refined = refinement.finish()
+        finished: _native.Model = parts.compute(lambda: parts.submit(job.finish, survey(parts.losses), refined))
         return finished
-
-    def _submit(self, task: Callable[..., Any], *args: Any) -> Future:
-        # Naming a task by a hash of its arguments would take longer than some tasks do.
-        return self.client.submit(task, *args, pure=False)
-
-    def _tree(self, merge: Callable[..., Any], results: list[Future]) -> Future:
-        while len(results) > 1:
-            results = [self._submit(merge, *results[i : i + _FAN_IN]) for i in range(0, len(results), _FAN_IN)]
-        return results[0]

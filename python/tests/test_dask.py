@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 from sklearn.base import clone
 
 from opticom import OpticomRegressor
-from opticom import dask as opticom_dask
+from opticom._partitions import Partitions
 from opticom.dask import DaskOpticomRegressor
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sending large graph")
@@ -104,18 +104,16 @@ def test_wrong_arguments_are_named(client, numbers):
 
 
 def test_a_worker_killed_in_mid_fit_changes_nothing(client, rows, spread, monkeypatch):
-    tree, killed = opticom_dask._Fit._tree, []
+    tree, calls, pids = Partitions.tree, [], client.run(os.getpid)
 
     def tree_then_kill(self, merge, results):
-        total = tree(self, merge, results)
-        if len(self.passes) == 1:
+        calls.append(tree(self, merge, results))
+        if len(calls) == 3:
             # The one with the largest partition, while the second pass is under way.
-            victim = client.who_has(self.parts[1])[self.parts[1].key][0]
-            killed.append(client.run(os.getpid)[victim])
-            os.kill(killed[0], 9)
-        return total
+            os.kill(pids[self._homes[1]], 9)
+        return calls[-1]
 
-    monkeypatch.setattr(opticom_dask._Fit, "_tree", tree_then_kill)
+    monkeypatch.setattr(Partitions, "tree", tree_then_kill)
     survivor = fit(client, rows)
-    assert len(killed) == 1
+    assert len(calls) > 1 + len(survivor.passes_), "no step was repeated"
     assert survivor.to_local()._model.encode() == spread.to_local()._model.encode()

@@ -17,8 +17,8 @@ const TABLE_SHARE: f64 = 0.25;
 pub struct Data(Place);
 
 enum Place {
-    Memory(Dataset<'static>),
-    Disk(Streamed, Shards),
+    Memory(Box<Dataset<'static>>),
+    Disk(Box<Streamed>, Shards),
 }
 
 struct Streamed {
@@ -73,21 +73,21 @@ impl Data {
         })?;
         let Some(mut streamed) = streamed else {
             let data = Dataset::with_lags(head.finish(), &head_roles, &roles.lags);
-            return Ok(Self(Place::Memory(data.map_err(|cause| named(cause.into(), &shards.name()))?)));
+            return Ok(Self(Place::Memory(Box::new(data.map_err(|cause| named(cause.into(), &shards.name()))?))));
         };
         if streamed.survey.rows == 0 {
             return Err(named(DataError::NoRows(streamed.survey.schema.target).into(), &shards.name()));
         }
         streamed.spill.flush().map_err(Error::Spill)?;
         shards.check_unchanged()?;
-        Ok(Self(Place::Disk(streamed, shards)))
+        Ok(Self(Place::Disk(Box::new(streamed), shards)))
     }
 
     /// Learns a model with the options that the rows were read with, as [`fit_watched`](crate::fit_watched) does.
     pub fn fit(&self, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
         let (Streamed { survey, spill }, shards) = match &self.0 {
             Place::Memory(data) => return fit::fit_watched(data, options, monitor),
-            Place::Disk(streamed, shards) => (streamed, shards),
+            Place::Disk(streamed, shards) => (&**streamed, shards),
         };
         let (method, sample) = (options.checked_method()?, survey.sample.rows());
         if sample.len() as u64 == survey.rows {

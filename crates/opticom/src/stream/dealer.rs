@@ -44,7 +44,7 @@ impl Dealer {
         let key_at = |percent: usize| sample[sample.len() * percent / 100].key;
         let units = match groups.len() {
             FEWEST_GROUPS..=FEW_GROUPS => Units::FewGroups(groups),
-            FEWEST_GROUPS.. => Units::Groups,
+            count if count > FEW_GROUPS => Units::Groups,
             _ if ordered => Units::Runs { length: survey.rows.div_ceil(RUNS) },
             // Where the sample is most of the table, a part of it is left to judge the refinement.
             _ if survey.rows < 6 * sample.len() as u64 / 5 => {
