@@ -41,9 +41,9 @@ impl Budget {
         (affordable >> dropped << dropped).min(wanted) as usize
     }
 
-    /// The bytes that the sums of a pass may take.
+    /// The bytes that the sums of a pass may take. With less, the main effects would leave no room for any pair.
     pub fn sum_bytes(&self) -> usize {
-        (self.bytes / 32).min(24 << 20) as usize
+        (self.bytes / 32).clamp(3 << 20, 24 << 20) as usize
     }
 
     /// How many chunks may be summed at a time, if their sums have this many numbers.
