@@ -64,7 +64,7 @@ pub fn fit(problem: &Problem, plan: &Plan, monitor: &dyn Monitor) -> Fit {
     let coefficient = trust * unit / states.len() as f64;
     Fit {
         offset,
-        grids: if trust > 0.0 { sum(states, coefficient, plan.max_nodes) } else { GridSum::default() },
+        grids: if trust > 0.0 { sum(states, coefficient, plan) } else { GridSum::default() },
         held_out: unseen.iter().map(|&value| offset + trust * unit * f64::from(value)).collect(),
         audited,
         trials: progress.trials(),
@@ -86,14 +86,14 @@ fn trust(state: &State, values: &[f32], target: &[f32], audited: &[bool]) -> f64
 }
 
 /// The grids of all searches, as few and as small as they can be made.
-fn sum(states: Vec<State>, coefficient: f64, max_nodes: usize) -> GridSum {
+fn sum(states: Vec<State>, coefficient: f64, plan: &Plan) -> GridSum {
     let (mut dense, mut sparse) = (BTreeMap::new(), Vec::new());
     for state in states {
         state.pieces.dense.into_iter().for_each(|(shape, values)| merge::add(&mut dense, shape, values, 1.0));
         sparse.extend(state.pieces.sparse);
     }
-    let mut grids = merge::merge(dense, max_nodes);
-    let left = max_nodes.saturating_sub(grids.iter().map(|grid| grid.stored_nodes()).sum());
+    let mut grids = merge::merge(dense, plan.narrow_nodes());
+    let left = plan.max_nodes.saturating_sub(grids.iter().map(|grid| grid.stored_nodes()).sum());
     grids.extend(prune::prune(sparse, left));
     GridSum { terms: grids.into_iter().map(|grid| Term { coefficient, grid }).collect() }
 }

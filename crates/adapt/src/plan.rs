@@ -14,6 +14,8 @@ pub enum Effort {
 
 /// At under seven bytes a node, a model's file stays below 8 MiB.
 const MAX_NODES: usize = 1_000_000;
+/// Narrow grids may take this many of them. They come first, and would otherwise crowd out the wide ones.
+const MAX_NARROW_NODES: usize = 400_000;
 /// Searches are averaged only if each has room for this many nodes.
 const NODES_PER_SEARCH: usize = 20_000;
 
@@ -55,7 +57,7 @@ impl Plan {
             searches: 1,
             narrow_work: work,
             wide_work: 0.6 * work,
-            wide_gain: 0.004,
+            wide_gain: 0.006,
             round_size: 28,
             step: 0.65,
             polish: true,
@@ -80,6 +82,11 @@ impl Plan {
                 ..usual
             },
         }
+    }
+
+    /// The most node values in the narrow grids of all searches together.
+    pub(crate) fn narrow_nodes(&self) -> usize {
+        self.max_nodes.min(MAX_NARROW_NODES)
     }
 
     /// More searches, each shorter. Their average needs less of each, and varies less with the folds.

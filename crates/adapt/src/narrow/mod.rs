@@ -94,7 +94,7 @@ impl<'s, 'a> Stage<'s, 'a> {
             queue: Queue::new(problem.coordinates, problem.rows()),
             grams: GramCache::new(search.plan.buffer_bytes),
             screen: Screen::new(&search.state, search.plan.narrow_work * SCREENING_SHARE, search.plan.buffer_bytes),
-            room: Room::new(search.plan.max_nodes / search.plan.searches),
+            room: Room::new(search.plan.narrow_nodes() / search.plan.searches),
             polynomials: Vec::new(),
             mains: problem.mains().collect(),
             views,
