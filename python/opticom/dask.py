@@ -177,8 +177,9 @@ class _Fit:
         def summed(step: bytes) -> Any:
             return parts.compute(lambda: over_rows(each.sums, _tasks.add, parts.submit(_tasks.hold, step)))
 
-        model: _native.Model | None
-        model, draft = parts.compute(lambda: parts.submit(job.search, survey(parts.losses)))
+        searched: tuple[_native.Model | None, bytes]
+        searched = parts.compute(lambda: parts.submit(job.search, survey(parts.losses)))
+        model, draft = searched
         if model is not None:
             return model
         refinement, limit = steps.refinement(draft), job.settings["time_limit"]
