@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import dask
 import dask.array as da
@@ -177,11 +177,9 @@ class _Fit:
         def summed(step: bytes) -> Any:
             return parts.compute(lambda: over_rows(each.sums, _tasks.add, parts.submit(_tasks.hold, step)))
 
-        searched: tuple[_native.Model | None, bytes]
-        searched = parts.compute(lambda: parts.submit(job.search, survey(parts.losses)))
-        model, draft = searched
+        model, draft = parts.compute(lambda: parts.submit(job.search, survey(parts.losses)))
         if model is not None:
-            return model
+            return cast(_native.Model, model)
         refinement, limit = steps.refinement(draft), job.settings["time_limit"]
         while (step := refinement.step()) is not None:
             if limit is not None and time.monotonic() - began > limit:
@@ -191,5 +189,4 @@ class _Fit:
             refinement.take(sums.astype(np.float64))
             self.passes.append((len(step), sums.nbytes))
         refined = refinement.finish()
-        finished: _native.Model = parts.compute(lambda: parts.submit(job.finish, survey(parts.losses), refined))
-        return finished
+        return cast(_native.Model, parts.compute(lambda: parts.submit(job.finish, survey(parts.losses), refined)))
