@@ -170,7 +170,11 @@ impl<'s, 'a> Stage<'s, 'a> {
 
         let mut finalists = self.qualify(&chosen, grids, polynomials.into_iter().map(|(trial, _)| trial));
         match self.sufficient_polynomial(&finalists) {
-            Some(position) => self.advance(vec![finalists.swap_remove(position)], 1.0),
+            Some(position) => {
+                let polynomial = finalists.swap_remove(position);
+                self.follow_up(&finalists);
+                self.advance(vec![polynomial], 1.0);
+            }
             None => self.advance(finalists, self.search.plan.step),
         }
     }
@@ -196,6 +200,14 @@ impl<'s, 'a> Stage<'s, 'a> {
             parents.extend(position.map(|position| (position, gain * (coefficient + 0.04).min(1.0))));
         }
         self.queue_neighbours(&parents);
+    }
+
+    /// Grids that were passed over still show which inputs matter, and where to look next.
+    fn follow_up(&mut self, finalists: &[Finalist]) {
+        let lead = |finalist: &Finalist| Some((finalist.position?, finalist.trial.evidence.gain));
+        let (leads, noise): (Vec<_>, _) = (finalists.iter().filter_map(lead).collect(), self.search.state.noise());
+        leads.iter().for_each(|&(position, gain)| self.credit(position, gain / noise));
+        self.queue_neighbours(&leads);
     }
 
     fn credit(&mut self, position: usize, gain: f64) {
