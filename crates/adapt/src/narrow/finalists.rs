@@ -59,13 +59,13 @@ impl Stage<'_, '_> {
         candidate.levels().map(of_axis).fold(0.0, f64::max)
     }
 
-    /// The position of a polynomial that removes most of the error, and to which the grids add next to nothing. Mixed
-    /// with them it would fit no better, and their noise would stay in the model.
+    /// The position of a polynomial that removes four fifths of the error, and to which the grids add next to nothing.
+    /// Mixed with them it would fit no better, and their noise would stay in the model.
     pub(super) fn sufficient_polynomial(&self, finalists: &[Finalist]) -> Option<usize> {
         let (state, gain) = (&self.search.state, |finalist: &Finalist| finalist.trial.evidence.gain);
         let polynomials = finalists.iter().enumerate().filter(|(_, finalist)| finalist.position.is_none());
         let (position, best) = polynomials.max_by(|a, b| gain(a.1).total_cmp(&gain(b.1)))?;
-        let left = Some(state.error() - gain(best)).filter(|&left| left < gain(best))?;
+        let left = Some(state.error() - gain(best)).filter(|&left| left < 0.2 * state.error())?;
         let columns: Vec<&[f32]> = finalists.iter().map(|finalist| &finalist.trial.held_out[..]).collect();
         let shares = blend::best(&columns, &state.held_out).into_iter().zip(finalists);
         let together: f64 = shares.map(|(c, finalist)| c / finalist.trial.evidence.slope * gain(finalist)).sum();
