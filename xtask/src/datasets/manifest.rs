@@ -33,7 +33,8 @@ impl Set {
         struct Manifest {
             set: Vec<Set>,
         }
-        let manifest: Manifest = toml::from_str(include_str!("../../../datasets/manifest.toml"))?;
+        let manifest: Manifest =
+            toml::from_str(&std::fs::read_to_string(crate::root().join("datasets/manifest.toml"))?)?;
         Ok(manifest.set)
     }
 
