@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use opticom_model::{Column, Table, TableBuilder};
+use opticom_table::{Column, Table, TableBuilder};
 use rayon::prelude::*;
 
 use crate::cells::{Rule, Sink};
@@ -34,6 +34,10 @@ pub struct Batches {
 impl Batches {
     pub(crate) fn new(file: String, opened: Opened, rules: Vec<Rule>, kept: Vec<usize>, whole: bool) -> Self {
         Self { file, opened, rules, kept, whole }
+    }
+
+    pub(crate) fn file(&self) -> &str {
+        &self.file
     }
 
     /// Runs `work` on each batch, on the current thread pool, and hands the results to `consume` in order.
@@ -83,7 +87,7 @@ impl Batches {
         self.stream(Ok, |batch| {
             watch(&batch);
             (empty_rows, bytes_read) = (empty_rows + batch.empty_rows, batch.bytes_read);
-            let full = |_| ReadError::from(Cause::Limit("the table does not fit in memory".into())).in_file(&file, &[]);
+            let full = |_| ReadError::out_of_memory(&file);
             kept.append(Table::new(batch.kept).expect("kept columns are equally long")).map_err(full)?;
             table.append(batch.table).map_err(full)
         })?;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use opticom_model::NameError;
+use opticom_table::NameError;
 
 /// Prints as `houses.csv:17: column 3 ("price"): "12k" is not a number`. Positions start at 1.
 #[derive(Debug)]
@@ -67,6 +67,10 @@ impl Cause {
 }
 
 impl ReadError {
+    pub(crate) fn out_of_memory(file: &str) -> Self {
+        Self::from(Cause::Limit("the table does not fit in memory".into())).in_file(file, &[])
+    }
+
     pub(crate) fn in_file(mut self, file: &str, names: &[String]) -> Self {
         if let Some((position, name)) = &mut self.column {
             *name = names.get(*position - 1).cloned().unwrap_or_default();

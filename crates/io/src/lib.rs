@@ -1,4 +1,4 @@
-//! Table readers, model files and exports for opticom.
+//! Table readers and CSV output for opticom.
 //!
 //! A [`TableReader`] finds a file's format and header. Given what is wanted of each column, it settles the columns'
 //! types and yields [`Batches`] of rows. A whole table is their concatenation.
@@ -17,13 +17,12 @@ mod batches;
 mod cells;
 mod csv_output;
 mod error;
-mod export;
 mod formats;
 pub mod limits;
-mod model_file;
 mod options;
-mod output_file;
 mod reader;
+mod sample;
+mod shards;
 mod source;
 mod text;
 
@@ -31,11 +30,9 @@ pub use batches::{Batch, Batches};
 pub use cells::format_time;
 pub use csv_output::CsvText;
 pub use error::{Cause, ReadError};
-pub use export::{PrefixError, export_c, export_json};
-pub use model_file::{
-    FORMAT_VERSION, ModelFileError, decode_model, encode_model, encoded_size, load_model, save_model,
-};
+pub use opticom_table::Want;
 pub use options::{DateOrder, Decimal, Format, Header, ReadOptions};
-pub use output_file::{OutputFile, WriteError};
-pub use reader::{TableReader, Want, read_table};
+pub use reader::{TableReader, read_table};
+pub use sample::sample_rows;
+pub use shards::{DataInFile, Piece, Progress, Shards};
 pub use source::Source;

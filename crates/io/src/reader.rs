@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use opticom_model::{Input, InputKind, ModelParts, Table, find_name};
+use opticom_table::{ExpectedColumns, Table, Want, find_name, find_names};
 
 use crate::cells::{Rule, Sink, Spelling};
 use crate::formats::{self, Declared, Opened};
@@ -13,25 +13,6 @@ const SURVEY_ROWS: usize = 1000;
 /// The surveyed bytes that are kept for parsing. Past them a file is opened again, and a pipe's survey ends.
 const KEPT_OF_FILE: usize = 16 << 20;
 const KEPT_OF_PIPE: usize = 256 << 20;
-
-/// What a caller wants of a column.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Want {
-    /// Nothing: it is not parsed, and not part of the table.
-    Skip,
-    /// A placeholder: it is not parsed, and all its values are missing.
-    Blank,
-    /// Whatever its cells are.
-    Any,
-    /// Numbers. Any other cell is an error.
-    Numbers,
-    /// Numbers, in the column that is to be predicted. The error says so.
-    Target,
-    /// Dates or timestamps. Any other cell is an error.
-    Times,
-    /// Labels, even where they look like numbers.
-    Labels,
-}
 
 /// Reads a whole table, with each column's type found from its cells.
 pub fn read_table(source: &Source, options: &ReadOptions) -> Result<Table<'static>, ReadError> {
@@ -64,8 +45,12 @@ impl TableReader {
     }
 
     /// Like [`Self::open`], but a sparse format gets the model's columns instead of a pass to count its own.
-    pub fn open_for(source: &Source, options: &ReadOptions, model: &ModelParts) -> Result<Self, ReadError> {
-        let widest = model.inputs.iter().filter_map(|input| column_number(&input.name)).max();
+    pub fn open_for<'m>(
+        source: &Source,
+        options: &ReadOptions,
+        model: impl Into<ExpectedColumns<'m>>,
+    ) -> Result<Self, ReadError> {
+        let widest = model.into().inputs.iter().filter_map(|(name, _)| column_number(name)).max();
         Self::open_with(source, options, Some(widest.unwrap_or(0)))
     }
 
@@ -130,42 +115,31 @@ impl TableReader {
 
     /// Wants each of a model's inputs, with the type that it had in training. Those that it never reads are not parsed.
     /// A model with lags gets all rows in one batch.
-    pub fn want_inputs<'m>(&mut self, model: &'m ModelParts) -> Result<(), ReadError> {
+    pub fn want_inputs<'m>(&mut self, model: impl Into<ExpectedColumns<'m>>) -> Result<(), ReadError> {
+        let ExpectedColumns { mut inputs, target, lags } = model.into();
         // Without a header on either side, a table of the inputs alone has them in the model's order.
-        let numbered = self.opened.numbered && model.inputs.iter().all(|input| column_number(&input.name).is_some());
-        if numbered && self.names.len() == model.inputs.len() {
-            for ((name, &position), input) in self.names.iter_mut().zip(&self.positions).zip(&model.inputs) {
-                name.clone_from(&input.name);
+        let numbered = self.opened.numbered && inputs.iter().all(|(name, _)| column_number(name).is_some());
+        if numbered && self.names.len() == inputs.len() {
+            for ((name, &position), &(input, _)) in self.names.iter_mut().zip(&self.positions).zip(&inputs) {
+                input.clone_into(name);
                 self.opened.names[position].clone_from(name);
             }
         }
-        // The last place is the prediction's, which intervals read.
-        let mut used = vec![false; model.inputs.len() + 1];
-        for features in model.spread.iter().map(|spread| &spread.features).chain([&model.features]) {
-            features.iter().for_each(|feature| used[feature.input()] = true);
+        let lagged = lags.by_name();
+        for (name, _) in &mut inputs {
+            *name = lagged.get(*name).map_or(*name, |lag| &lag.column);
         }
-        let lags = model.lags.by_name();
-        let column_of = |input: &'m Input| lags.get(&input.name).map_or(&input.name, |lag| &lag.column).as_str();
         // A free run needs no targets. Of a column's lags, those that are used come last and decide.
-        let lacks_target = !lags.is_empty() && self.position(&model.target).is_err();
-        let mut inputs: Vec<_> = model.inputs.iter().zip(used).collect();
-        inputs.retain(|(input, _)| !lacks_target || column_of(input) != model.target);
-        inputs.sort_by_key(|&(_, used)| used);
-        let columns = opticom_model::find_names(&self.names, inputs.iter().map(|(input, _)| column_of(input)));
+        let lacks_target = !lagged.is_empty() && self.position(target).is_err();
+        inputs.retain(|&(column, _)| !lacks_target || column != target);
+        inputs.sort_by_key(|&(_, want)| want != Want::Blank);
+        let columns = find_names(&self.names, inputs.iter().map(|&(column, _)| column));
         let columns = columns.map_err(|error| ReadError::from(error).in_file(&self.file, &[]))?;
-        if let Some(group) = model.lags.group.as_deref().and_then(|name| self.position(name).ok()) {
+        if let Some(group) = lags.group.as_deref().and_then(|name| self.position(name).ok()) {
             self.want(group, Want::Labels);
         }
-        self.whole = !lags.is_empty();
-        for ((input, used), column) in inputs.into_iter().zip(columns) {
-            let want = match &input.kind {
-                _ if !used => Want::Blank,
-                InputKind::Numeric(numeric) if numeric.time => Want::Times,
-                InputKind::Numeric(_) => Want::Numbers,
-                InputKind::Categorical(_) => Want::Labels,
-            };
-            self.want(column, want);
-        }
+        self.whole = !lagged.is_empty();
+        inputs.into_iter().zip(columns).for_each(|((_, want), column)| self.want(column, want));
         Ok(())
     }
 

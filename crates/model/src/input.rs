@@ -1,5 +1,7 @@
 //! What a model knows of each input column: its kind and its distribution in training.
 
+use opticom_table::{LabelMatch, find_labels};
+
 /// A column that a model reads.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Input {
@@ -56,6 +58,16 @@ impl CategoricalInput {
     /// The number that stands for `label` in a row: its index, or [`Self::UNSEEN`].
     pub fn code(&self, label: &str) -> f64 {
         self.labels.binary_search_by(|known| known.as_str().cmp(label)).map_or(Self::UNSEEN, |index| index as f64)
+    }
+
+    /// The [code](Self::code) of each name, or NaN for a missing label. Spelling may differ; see [`find_labels`].
+    pub fn codes(&self, names: &[String]) -> Vec<f64> {
+        let code = |found| match found {
+            LabelMatch::Known(label) => label as f64,
+            LabelMatch::Unseen => Self::UNSEEN,
+            LabelMatch::Missing => f64::NAN,
+        };
+        find_labels(&self.labels, names).into_iter().map(code).collect()
     }
 }
 

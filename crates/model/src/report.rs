@@ -1,5 +1,6 @@
 //! What a fit found out, beside the function itself. It holds no time, so equal fits give equal files.
 
+use opticom_table::SkippedColumn;
 use serde::{Deserialize, Serialize};
 
 /// How the grids and their coefficients are found.
@@ -41,15 +42,6 @@ pub struct FitReport {
     pub paper: Option<PaperReport>,
     /// Set by the adaptive method.
     pub adaptive: Option<AdaptiveReport>,
-}
-
-/// A column that was left out.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct SkippedColumn {
-    /// Its name.
-    pub name: String,
-    /// Why, such as "constant".
-    pub reason: String,
 }
 
 /// The details of a classical or optimised combination.

@@ -1,145 +1,18 @@
-//! Rows to learn from: inputs, a target, and optional weights and groups, all checked.
+//! Training data from a table in memory or from a file.
 
-use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use opticom_io::{ReadOptions, Source, TableReader};
+use opticom_table::{self as table, Column, DataError, Role, Roles, Table};
 
-use opticom_model::{Column, Labels, Lags, NameError, SkippedColumn, Table, TableError, Values};
-use rayon::prelude::*;
+use crate::{Error, Monitor, Unwatched};
 
-use crate::lags::Lagged;
-use crate::roles::Role;
-use crate::screen::{is_totals_row, reason_to_skip};
-use crate::{LagError, LagRange, Roles};
-
-/// The most labels that an input may have. An identifier is skipped before this applies.
-pub const MAX_LABELS: usize = 1_000_000;
-
-/// Data that cannot be learned from.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-pub enum DataError {
-    /// A role names no column, or several.
-    #[error(transparent)]
-    Name(#[from] NameError),
-    /// The columns differ in length.
-    #[error(transparent)]
-    Table(#[from] TableError),
-    /// The lags cannot be built.
-    #[error(transparent)]
-    Lags(#[from] LagError),
-    /// One column was given two roles that exclude each other.
-    #[error("column {name:?} cannot be both {first} and {second}")]
-    TwoRoles {
-        /// The column.
-        name: String,
-        /// One role.
-        first: &'static str,
-        /// The other.
-        second: &'static str,
-    },
-    /// An input has more than [`MAX_LABELS`] labels.
-    #[error("column {0:?} has more than {MAX_LABELS} labels; leave it out with --ignore")]
-    TooManyLabels(String),
-    /// A column whose role needs numbers has labels.
-    #[error("column {name:?} is {role}, and must hold numbers")]
-    NotNumeric {
-        /// Such as "the target".
-        role: &'static str,
-        /// The column.
-        name: String,
-    },
-    /// A cell holds a number that it may not.
-    #[error("line {line}: column {name:?}: {fault}")]
-    Value {
-        /// The line of the file, or the row counted from 1.
-        line: u64,
-        /// The column.
-        name: String,
-        /// What is wrong.
-        fault: &'static str,
-    },
-    /// No column is left to predict.
-    #[error("there is no column to predict")]
-    NoTarget,
-    /// No row has a target and a positive weight.
-    #[error("no row has a value of {0:?} and a weight above zero")]
-    NoRows(String),
-    /// There are fewer than two folds, or fewer rows or groups than folds.
-    #[error("cannot split {count} {unit} into {folds} folds")]
-    Folds {
-        /// The folds that were asked for.
-        folds: usize,
-        /// "rows" or "groups".
-        unit: &'static str,
-        /// How many of those there are.
-        count: usize,
-    },
-}
-
-/// Checked training data. Every row has a finite target and a positive weight, and no input is infinite.
+/// Checked training data. It reads as a [`table::Dataset`], and can also come from a file.
 #[derive(Debug, Clone)]
-pub struct Dataset<'a> {
-    pub(crate) inputs: Table<'a>,
-    pub(crate) target_name: String,
-    pub(crate) target: Vec<f64>,
-    pub(crate) weights: Option<Vec<f64>>,
-    /// Groups are numbered from 0 in the order in which they first appear. In a [part](Extent::Part), by a hash.
-    pub(crate) groups: Option<Vec<u32>>,
-    pub(crate) rows_without_target: u64,
-    pub(crate) rows_without_weight: u64,
-    pub(crate) skipped_columns: Vec<SkippedColumn>,
-    pub(crate) lags: Lags,
-}
-
-/// Whether rows are all of a table's. A part may be empty, and numbers its groups as every other part does.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Extent {
-    Whole,
-    Part,
-}
+pub struct Dataset<'a>(table::Dataset<'a>);
 
 impl<'a> Dataset<'a> {
     /// Splits a table by the columns' roles, checks it as [`Dataset::new`] does, and skips identifiers and free text.
     pub fn from_table(table: Table<'a>, roles: &Roles) -> Result<Self, DataError> {
-        let names: Vec<&str> = table.columns().iter().map(|column| column.name.as_str()).collect();
-        let assigned = roles.assign(&names)?;
-        Self::with_lags(table, &assigned, &roles.lags)
-    }
-
-    /// [`Self::with_roles`], after adding the lags.
-    pub(crate) fn with_lags(table: Table<'a>, roles: &[Role], ranges: &[LagRange]) -> Result<Self, DataError> {
-        if ranges.is_empty() {
-            return Self::with_roles(table, roles, Extent::Whole);
-        }
-        let Lagged { table, roles, mut lags, skipped } = Lagged::new(&table, roles, ranges)?;
-        let data = Self::with_roles(table, &roles, Extent::Whole)?;
-        lags.terms.retain(|lag| data.skipped_columns.iter().all(|column| column.name != lag.name()));
-        Ok(Self { lags, skipped_columns: [&skipped[..], &data.skipped_columns].concat(), ..data })
-    }
-
-    /// `roles` has one role for each column.
-    pub(crate) fn with_roles(table: Table<'a>, roles: &[Role], extent: Extent) -> Result<Self, DataError> {
-        let (rows, lines) = (table.rows(), table.lines.clone());
-        let (mut inputs, mut screened, mut target, mut weights, mut group) = (Vec::new(), Vec::new(), None, None, None);
-        for (mut column, &role) in table.into_columns().into_iter().zip(roles) {
-            match (role, &column.values) {
-                (Role::Ignored, _) => {}
-                (Role::Target, _) => target = Some(column),
-                (Role::Weights, _) => weights = Some(column),
-                (Role::Group, _) => group = Some(column),
-                (Role::Numeric, Values::Categorical(_)) => {
-                    return Err(DataError::NotNumeric { role: role.phrase(), name: column.name });
-                }
-                (Role::Input | Role::Numeric | Role::Categorical, values) => {
-                    if let (Role::Categorical, Some(numbers)) = (role, values.numbers()) {
-                        column.values = Values::Categorical(Labels::from_numbers(numbers.iter().copied()));
-                    }
-                    screened.push(role == Role::Input);
-                    inputs.push(column);
-                }
-            }
-        }
-        let inputs = Table::with_lines(inputs, rows, lines)?;
-        Self::checked(inputs, target.ok_or(DataError::NoTarget)?, weights, group, extent)?.screened(&screened)
+        table::Dataset::from_table(table, roles).map(Self)
     }
 
     /// Checks the rows, and drops those without a target or with a weight of zero. Every column stays an input.
@@ -149,194 +22,37 @@ impl<'a> Dataset<'a> {
         weights: Option<Column>,
         groups: Option<Column>,
     ) -> Result<Self, DataError> {
-        let screened = vec![false; inputs.columns().len()];
-        Self::checked(inputs, target, weights, groups, Extent::Whole)?.screened(&screened)
-    }
-
-    fn checked(
-        inputs: Table<'a>,
-        target: Column,
-        weights: Option<Column>,
-        groups: Option<Column>,
-        extent: Extent,
-    ) -> Result<Self, DataError> {
-        let (rows, lines) = (inputs.rows(), inputs.lines.clone());
-        let names: Vec<&str> = inputs.columns().iter().chain([&target]).map(|column| column.name.as_str()).collect();
-        opticom_model::find_names(&names, names.iter().copied())?;
-        let check_finite = |column| check(&inputs, column, |_, x| x.is_infinite(), "the value is infinite");
-        inputs.columns().par_iter().map(check_finite).collect::<Vec<_>>().into_iter().collect::<Result<(), _>>()?;
-        let Targets { values, weights } = Targets::new(&inputs, &target, weights.as_ref())?;
-        if extent == Extent::Whole && is_totals_row(&values) {
-            let fault = "the last row holds the sum of all others; remove this row of totals";
-            return Err(DataError::Value { line: lines.line(rows - 1), name: target.name, fault });
-        }
-        groups.iter().try_for_each(|groups| inputs.check_length(groups))?;
-        let numbered = if extent == Extent::Whole { number_groups } else { hash_groups };
-        let all = Self {
-            inputs,
-            target_name: target.name,
-            target: values,
-            weights,
-            groups: groups.map(|groups| numbered(&tidied(groups).values)),
-            rows_without_target: 0,
-            rows_without_weight: 0,
-            skipped_columns: Vec::new(),
-            lags: Lags::default(),
-        };
-        let rows_without_target = all.target.iter().filter(|y| y.is_nan()).count() as u64;
-        let is_kept = |&row: &usize| !all.target[row].is_nan() && all.weights.as_ref().is_none_or(|w| w[row] > 0.0);
-        match (0..rows).filter(is_kept).count() {
-            0 if extent == Extent::Whole => Err(DataError::NoRows(all.target_name)),
-            kept if kept == rows => Ok(all),
-            kept => {
-                let rows_without_weight = (rows - kept) as u64 - rows_without_target;
-                let kept: Vec<usize> = (0..rows).filter(is_kept).collect();
-                Ok(Self { rows_without_target, rows_without_weight, ..all.select(&kept) })
-            }
-        }
-    }
-
-    /// Skips the identifiers among the inputs that `screened` marks, and tidies the labels of the rest.
-    fn screened(mut self, screened: &[bool]) -> Result<Self, DataError> {
-        let (rows, lines, alone) = (self.rows(), self.inputs.lines.clone(), screened.len() == 1);
-        let mut inputs = Vec::new();
-        for (column, &screened) in std::mem::take(&mut self.inputs).into_columns().into_iter().zip(screened) {
-            match (screened.then(|| reason_to_skip(&column, &self.target, alone)).flatten(), &column.values) {
-                (Some(reason), _) => {
-                    self.skipped_columns.push(SkippedColumn { name: column.name, reason: reason.into() })
-                }
-                (None, Values::Categorical(labels)) if labels.names.len() > MAX_LABELS => {
-                    return Err(DataError::TooManyLabels(column.name));
-                }
-                (None, _) => inputs.push(tidied(column)),
-            }
-        }
-        Ok(Self { inputs: Table::with_lines(inputs, rows, lines)?, ..self })
-    }
-
-    /// The number of rows.
-    pub fn rows(&self) -> usize {
-        self.target.len()
-    }
-
-    /// The input columns.
-    pub fn inputs(&self) -> &Table<'a> {
-        &self.inputs
-    }
-
-    /// The values to predict.
-    pub fn target(&self) -> &[f64] {
-        &self.target
-    }
-
-    /// The name of the column to predict.
-    pub fn target_name(&self) -> &str {
-        &self.target_name
-    }
-
-    /// The columns that were left out as identifiers.
-    pub fn skipped_columns(&self) -> &[SkippedColumn] {
-        &self.skipped_columns
-    }
-
-    /// Whether neighbouring rows belong in one fold: if the options say so, or the inputs have lags.
-    pub(crate) fn is_ordered(&self, options: &crate::Options) -> bool {
-        options.ordered || !self.lags.terms.is_empty()
-    }
-
-    /// The weight of each row, if they differ.
-    pub fn weights(&self) -> Option<&[f64]> {
-        self.weights.as_deref()
+        table::Dataset::new(inputs, target, weights, groups).map(Self)
     }
 
     /// A copy of the given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Dataset<'static> {
-        fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
-            rows.iter().map(|&row| values[row]).collect()
-        }
-        Dataset {
-            inputs: self.inputs.select(rows),
-            target_name: self.target_name.clone(),
-            target: pick(&self.target, rows),
-            weights: self.weights.as_deref().map(|weights| pick(weights, rows)),
-            groups: self.groups.as_deref().map(|groups| pick(groups, rows)),
-            skipped_columns: self.skipped_columns.clone(),
-            lags: self.lags.clone(),
-            ..*self
-        }
+        Dataset(self.0.select(rows))
     }
 }
 
-/// A checked target with its weights. A row's target is finite or missing, and one that has a target has a weight ≥ 0.
-pub(crate) struct Targets {
-    pub values: Vec<f64>,
-    pub weights: Option<Vec<f64>>,
-}
+impl Dataset<'static> {
+    /// Reads a table in any format, with nothing but its columns' roles given. The path `-` is standard input.
+    pub fn read(source: impl Into<Source>, roles: &Roles) -> Result<Self, Error> {
+        Self::from_reader(TableReader::open(&source.into(), &ReadOptions::default())?, roles, &Unwatched)
+    }
 
-impl Targets {
-    /// `table` gives the rows' number and lines.
-    pub fn new(table: &Table, target: &Column, weights: Option<&Column>) -> Result<Self, DataError> {
-        let numbers = |column: &Column, role: Role| {
-            table.check_length(column)?;
-            check(table, column, |_, x| x.is_infinite(), "the value is infinite")?;
-            let numbers = column.values.numbers().map(|numbers| numbers.to_vec());
-            numbers.ok_or_else(|| DataError::NotNumeric { role: role.phrase(), name: column.name.clone() })
-        };
-        let values = numbers(target, Role::Target)?;
-        let checked = |column| {
-            let weights = numbers(column, Role::Weights)?;
-            check(table, column, |_, weight| weight < 0.0, "a weight cannot be negative")?;
-            let is_missing = |row: usize, weight: f64| weight.is_nan() && !values[row].is_nan();
-            check(table, column, is_missing, "the weight is missing; a weight of 0 drops a row").map(|()| weights)
-        };
-        Ok(Self { weights: weights.map(checked).transpose()?, values })
+    /// Reads the rows of an opened table, on the current thread pool. Ignored columns are never parsed.
+    pub fn from_reader(mut reader: TableReader, roles: &Roles, monitor: &dyn Monitor) -> Result<Self, Error> {
+        let (file, size) = (reader.file().to_owned(), reader.size().unwrap_or(0));
+        let in_file = |cause| Error::DataInFile { file: file.clone(), cause };
+        let (lags, mut roles) = (&roles.lags, roles.assign(reader.names()).map_err(in_file)?);
+        roles.iter().enumerate().for_each(|(column, role)| reader.want(column, role.want()));
+        let table = reader.batches()?.into_table(|batch| monitor.progress("reading", batch.bytes_read, size))?;
+        roles.retain(|&role| role != Role::Ignored);
+        table::Dataset::with_lags(table, &roles, lags).map(Self).map_err(in_file)
     }
 }
 
-fn check(
-    table: &Table,
-    column: &Column,
-    is_wrong: impl Fn(usize, f64) -> bool,
-    fault: &'static str,
-) -> Result<(), DataError> {
-    let numbers = column.values.numbers();
-    match numbers.and_then(|numbers| numbers.iter().enumerate().position(|(row, &x)| is_wrong(row, x))) {
-        Some(row) => Err(DataError::Value { line: table.lines.line(row), name: column.name.clone(), fault }),
-        None => Ok(()),
-    }
-}
+impl<'a> std::ops::Deref for Dataset<'a> {
+    type Target = table::Dataset<'a>;
 
-fn tidied(column: Column) -> Column {
-    match column.values {
-        Values::Categorical(labels) => Column { values: Values::Categorical(labels.tidied()), ..column },
-        _ => column,
-    }
-}
-
-/// Rows without a group form one of their own.
-fn number_groups(values: &Values) -> Vec<u32> {
-    let mut numbers = HashMap::new();
-    let mut number = |key: u64| {
-        let next = numbers.len() as u32;
-        *numbers.entry(key).or_insert(next)
-    };
-    match values {
-        Values::Numeric(keys) | Values::Time(keys) => keys.iter().map(|key| number((key + 0.0).to_bits())).collect(),
-        Values::Categorical(labels) => labels.codes.iter().map(|&code| number(code.into())).collect(),
-    }
-}
-
-fn hash_groups(values: &Values) -> Vec<u32> {
-    fn hash(key: impl Hash) -> u32 {
-        let mut hasher = DefaultHasher::new();
-        key.hash(&mut hasher);
-        hasher.finish() as u32
-    }
-    match values {
-        Values::Numeric(keys) | Values::Time(keys) => keys.iter().map(|key| hash((key + 0.0).to_bits())).collect(),
-        Values::Categorical(labels) => {
-            let hashes: Vec<u32> = labels.names.iter().map(hash).collect();
-            labels.codes.iter().map(|&code| hashes.get(code as usize).copied().unwrap_or(0)).collect()
-        }
+    fn deref(&self) -> &table::Dataset<'a> {
+        &self.0
     }
 }

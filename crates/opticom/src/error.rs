@@ -1,9 +1,9 @@
 //! Everything that can go wrong in the library, by cause.
 
-use opticom_io::ReadError;
+use opticom_io::{DataInFile, ReadError};
 use opticom_model::{InputError, IntervalError, InvalidModel};
-
-use crate::{DataError, OptionsError};
+use opticom_table::DataError;
+use opticom_train::OptionsError;
 
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
@@ -61,4 +61,37 @@ pub enum Error {
     /// The system refused to start threads.
     #[error("cannot start the threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
+}
+
+impl Error {
+    /// Names the file that faulty data came from.
+    pub(crate) fn in_file(self, file: &str) -> Self {
+        if let Self::Data(cause) = self { Self::DataInFile { file: file.to_owned(), cause } } else { self }
+    }
+}
+
+impl From<DataInFile> for Error {
+    fn from(DataInFile { file, cause }: DataInFile) -> Self {
+        Self::DataInFile { file, cause }
+    }
+}
+
+impl From<opticom_train::Error> for Error {
+    fn from(error: opticom_train::Error) -> Self {
+        use opticom_train::Error as Fit;
+        match error {
+            Fit::Options(cause) => cause.into(),
+            Fit::Data(cause) => cause.into(),
+            Fit::Combine(cause) => cause.into(),
+            Fit::TooSmall { limit, needed } => Self::TooSmall { limit, needed },
+            Fit::Spill(cause) => Self::Spill(cause),
+            Fit::OutOfMemory => Self::OutOfMemory,
+            Fit::NotInParts(reason) => Self::NotInParts(reason),
+            Fit::Interrupted => Self::Interrupted,
+            Fit::Input(cause) => cause.into(),
+            Fit::Interval(cause) => cause.into(),
+            Fit::Model(cause) => cause.into(),
+            Fit::Threads(cause) => cause.into(),
+        }
+    }
 }

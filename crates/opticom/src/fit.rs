@@ -1,10 +1,8 @@
-//! The entry point of every fit: checks the settings, then runs the method on its threads and within its time.
+//! The calls that learn, with the library's one [`Error`].
 
-use std::time::Instant;
+use opticom_table::Dataset;
 
-use opticom_model::ModelParts;
-
-use crate::{Dataset, Error, FitReport, Method, Model, Monitor, Options, Unwatched, adaptive, lag_selection, paper};
+use crate::{CrossValidation, Error, Folds, Model, Monitor, Options, Unwatched};
 
 /// Learns a model.
 pub fn fit(data: &Dataset, options: &Options) -> Result<Model, Error> {
@@ -13,67 +11,25 @@ pub fn fit(data: &Dataset, options: &Options) -> Result<Model, Error> {
 
 /// Learns a model, and reports to `monitor`. A search that the monitor stops returns its best model so far.
 pub fn fit_watched(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
-    let method = options.checked_method()?;
-    let options = &Options { ordered: data.is_ordered(options), ..options.clone() };
-    within_limits(options, monitor, |monitor| {
-        let parts = match method {
-            Method::Adaptive if !data.lags.terms.is_empty() => lag_selection::fit(data, options, monitor)?,
-            Method::Adaptive => adaptive::fit(data, options, monitor)?,
-            Method::Opticom | Method::Classical => paper::fit(data, method, options, monitor)?,
-        };
-        finish(parts, data, method, options)
-    })
+    Ok(opticom_train::fit_watched(data, options, monitor)?)
 }
 
-/// Runs `work` on the threads that the options name, with a monitor that also keeps their time limit.
-pub(crate) fn within_limits<T: Send>(
+/// Fits once a fold and scores each fit on the rows that it left out, with their weights.
+pub fn cross_validate(data: &Dataset, options: &Options, folds: Folds) -> Result<CrossValidation, Error> {
+    cross_validate_watched(data, options, folds, &Unwatched)
+}
+
+/// [`cross_validate`], reporting to `monitor`. If that stops it, the result is [`Error::Interrupted`].
+pub fn cross_validate_watched(
+    data: &Dataset,
     options: &Options,
+    folds: Folds,
     monitor: &dyn Monitor,
-    work: impl FnOnce(&dyn Monitor) -> Result<T, Error> + Send,
-) -> Result<T, Error> {
-    let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-    with_threads(options.threads, || work(&WithDeadline { monitor, deadline }))?
-}
-
-/// Adds what is the same for every method.
-pub(crate) fn finish(parts: ModelParts, data: &Dataset, method: Method, options: &Options) -> Result<Model, Error> {
-    let report = FitReport {
-        method,
-        rows: data.rows() as u64,
-        rows_without_target: data.rows_without_target,
-        rows_without_weight: data.rows_without_weight,
-        skipped_columns: data.skipped_columns.clone(),
-        ..parts.report
-    };
-    let model =
-        Model::new(ModelParts { extrapolation: options.extrapolation, lags: data.lags.clone(), report, ..parts })?;
-    let importances = opticom_explain::importances(&model, &data.inputs, options.seed)?;
-    Ok(model.with_importances(importances))
+) -> Result<CrossValidation, Error> {
+    Ok(opticom_train::cross_validate_watched(data, options, folds, monitor)?)
 }
 
 /// Runs `work` on a pool of its own with that many threads, or on the current pool if no number is given.
 pub fn with_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
-    match threads {
-        Some(threads) => Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(work)),
-        None => Ok(work()),
-    }
-}
-
-struct WithDeadline<'a> {
-    monitor: &'a dyn Monitor,
-    deadline: Option<Instant>,
-}
-
-impl Monitor for WithDeadline<'_> {
-    fn progress(&self, stage: &str, done: u64, total: u64) {
-        self.monitor.progress(stage, done, total);
-    }
-
-    fn rows(&self, rows: u64) {
-        self.monitor.rows(rows);
-    }
-
-    fn should_stop(&self) -> bool {
-        self.monitor.should_stop() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-    }
+    Ok(opticom_train::with_threads(threads, work)?)
 }

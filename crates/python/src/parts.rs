@@ -1,9 +1,10 @@
 //! The steps of a fit to a table that lies in parts, for `opticom.dask`. What passes between them is bytes.
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use opticom::Options;
 use opticom::io::Want;
 use opticom::stream::{self, Draft, Message, Refined, Schema, Searched, Step, Survey};
-use opticom::{Dataset, Options};
+use opticom::table::Dataset;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 

@@ -1,7 +1,7 @@
 //! Where a block pours the cells of one column.
 
 use foldhash::HashMap;
-use opticom_model::{Labels, Values};
+use opticom_table::{Labels, Values};
 
 use super::{Survey, format_time, is_missing, is_missing_number, parse_flag, parse_number, parse_time};
 use crate::{Cause, DateOrder, Decimal, Want};

@@ -18,7 +18,7 @@ mod xlsx;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use opticom_model::RowLines;
+use opticom_table::RowLines;
 
 use self::guard::guarded;
 use crate::cells::{Sink, Spelling};

@@ -25,7 +25,7 @@ pub(super) fn open(mut bytes: Bytes, options: &ReadOptions) -> Result<Opened, Re
     if let Some(wanted) = &options.sheet {
         let missing = |_| Cause::Format(format!("there is no sheet {wanted:?}; the sheets are {sheets:?}"));
         sheets =
-            vec![sheets[opticom_model::find_name(sheets.iter().map(String::as_str), wanted).map_err(missing)?].clone()];
+            vec![sheets[opticom_table::find_name(sheets.iter().map(String::as_str), wanted).map_err(missing)?].clone()];
     }
     let mut found = None;
     for name in &sheets {

@@ -1,11 +1,10 @@
-//! Tables and model files, through the public interface.
+//! Tables, through the public interface.
 
 #[cfg(all(feature = "arrow-ipc", feature = "parquet"))]
 mod arrow;
 mod as_saved;
 mod cells;
 mod limits;
-mod model_file;
 mod output;
 mod properties;
 mod text_formats;
@@ -13,7 +12,7 @@ mod text_formats;
 mod xlsx;
 
 use opticom_io::{ReadError, ReadOptions, Source, format_time, read_table};
-use opticom_model::{Table, Values};
+use opticom_table::{Table, Values};
 
 fn try_read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Table<'static>, ReadError> {
     read_table(&Source::bytes(name, bytes), &ReadOptions::default())

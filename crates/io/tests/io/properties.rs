@@ -1,13 +1,12 @@
 //! Seeded random tests. `PROPTEST_CASES=1000000 PROPTEST_RNG_SEED=1` turns them into a fuzzer.
 
-use opticom_io::{ReadOptions, Source, TableReader, Want, decode_model, encode_model, read_table};
-use opticom_model::Values;
+use opticom_io::{ReadOptions, Source, TableReader, Want, read_table};
+use opticom_table::Values;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use crate::model_file::{resealed, sample};
 use crate::{CLEAN, try_read};
 
 fn config() -> ProptestConfig {
@@ -98,20 +97,6 @@ proptest! {
         }
     }
 
-    #[test]
-    fn an_altered_model_with_a_matching_checksum_is_refused_or_sound(
-        edits in vec((any::<Index>(), any::<u8>(), prop_oneof![Just(1_usize), 0..3_usize]), 1..4),
-    ) {
-        let edits = edits.into_iter().map(|(at, byte, removed)| (at, removed, vec![if byte < 128 { byte % 4 } else { byte }]));
-        if let Ok(model) = decode_model(&resealed(edited(&encode_model(&sample()), edits.collect()))) {
-            for value in [f64::NAN, -1.0, 0.0, 1.0, 1e300] {
-                let mut batch = [0.0; 2];
-                model.predict_block(&vec![value; 2 * model.inputs.len()], &mut batch);
-                let alone = model.predict_row(&vec![value; model.inputs.len()]);
-                prop_assert!(alone == batch[0] || (alone.is_nan() && batch[0].is_nan()));
-            }
-        }
-    }
 }
 
 #[test]

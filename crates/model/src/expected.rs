@@ -1,0 +1,31 @@
+//! What a model tells a reader about the columns that it needs.
+
+use opticom_table::{ExpectedColumns, Want};
+
+use crate::{Input, InputKind, Model, ModelParts};
+
+impl<'a> From<&'a ModelParts> for ExpectedColumns<'a> {
+    fn from(model: &'a ModelParts) -> Self {
+        // The last place is the prediction's, which intervals read.
+        let mut used = vec![false; model.inputs.len() + 1];
+        for features in model.spread.iter().map(|spread| &spread.features).chain([&model.features]) {
+            features.iter().for_each(|feature| used[feature.input()] = true);
+        }
+        let expected = |(input, used): (&'a Input, bool)| {
+            let want = match &input.kind {
+                _ if !used => Want::Blank,
+                InputKind::Numeric(numeric) if numeric.time => Want::Times,
+                InputKind::Numeric(_) => Want::Numbers,
+                InputKind::Categorical(_) => Want::Labels,
+            };
+            (input.name.as_str(), want)
+        };
+        Self { inputs: model.inputs.iter().zip(used).map(expected).collect(), target: &model.target, lags: &model.lags }
+    }
+}
+
+impl<'a> From<&'a Model> for ExpectedColumns<'a> {
+    fn from(model: &'a Model) -> Self {
+        Self::from(&**model)
+    }
+}

@@ -1,0 +1,90 @@
+//! Fits to any number of rows. [`Data`] holds those of files in memory while they fit, and otherwise in a temporary
+//! file. The other types are the steps of such a fit, for a scheduler whose rows lie on many machines.
+
+use opticom_io::{Piece, Progress};
+pub use opticom_io::{Shards, sample_rows};
+use opticom_table::{Column, Dataset, Extent, Roles, Table, TableBuilder, Values};
+pub use opticom_train::stream::*;
+
+use crate::{Error, Model, Monitor, Options, fit_watched};
+
+/// A table stays in memory up to this share of the budget.
+const TABLE_SHARE: f64 = 0.25;
+
+/// Rows that have been read once, and are ready for a fit.
+pub struct Data(Place);
+
+enum Place {
+    Memory(Box<Dataset<'static>>),
+    Disk(Box<Spilled>, Shards),
+}
+
+impl Data {
+    /// Reads the shards on the current thread pool. `note` is told each file's name, and what its reader skipped or
+    /// assumed. A table with lags is always held in memory.
+    pub fn read(
+        shards: Shards,
+        roles: &Roles,
+        options: &Options,
+        monitor: &dyn Monitor,
+        mut note: impl FnMut(&str, &str),
+    ) -> Result<Self, Error> {
+        let most_cells =
+            if roles.lags.is_empty() { TABLE_SHARE * options.memory_budget() as f64 / 8.0 } else { f64::MAX };
+        let (mut head, mut head_roles, mut cells) = (TableBuilder::default(), Vec::new(), 0);
+        let mut spilled: Option<Spilled> = None;
+        let progress = |Progress { rows, bytes, size }| {
+            monitor.rows(rows);
+            monitor.progress("reading", bytes, size);
+        };
+        shards.read(roles, progress, &mut note, |Piece { table, roles, file }| {
+            if let Some(spilled) = &mut spilled {
+                return spilled.add(table).map_err(|error| named(error, file));
+            }
+            if shards.count() > 1 {
+                // Once the shards are joined, a fault's file is no longer known.
+                Dataset::with_roles(table.clone(), roles, Extent::Part).map_err(|error| named(error, file))?;
+            }
+            cells += table.rows() * roles.len() + label_cells(&table);
+            roles.clone_into(&mut head_roles);
+            head.append(table).map_err(|_| Error::OutOfMemory)?;
+            if cells as f64 > most_cells {
+                let head = std::mem::take(&mut head).finish();
+                spilled = Some(Spilled::start(head, roles, options).map_err(|error| named(error, file))?);
+            }
+            Ok(())
+        })?;
+        let Some(mut spilled) = spilled else {
+            let data = Dataset::with_lags(head.finish(), &head_roles, &roles.lags);
+            return Ok(Self(Place::Memory(Box::new(data.map_err(|cause| named(cause, &shards.name()))?))));
+        };
+        spilled.finish().map_err(|error| named(error, &shards.name()))?;
+        shards.check_unchanged()?;
+        Ok(Self(Place::Disk(Box::new(spilled), shards)))
+    }
+
+    /// Learns a model with the options that the rows were read with, as [`fit_watched`] does.
+    pub fn fit(&self, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
+        match &self.0 {
+            Place::Memory(data) => fit_watched(data, options, monitor),
+            Place::Disk(spilled, shards) => {
+                let model = spilled.fit(options, monitor)?;
+                shards.check_unchanged()?;
+                Ok(model)
+            }
+        }
+    }
+}
+
+/// The memory of a table's distinct labels, in cells of eight bytes. An identifier has one for every row.
+fn label_cells(table: &Table) -> usize {
+    let cells = |column: &Column| match &column.values {
+        Values::Categorical(labels) => labels.names.iter().map(|name| 12 + name.len() / 8).sum(),
+        _ => 0,
+    };
+    table.columns().iter().map(cells).sum()
+}
+
+fn named(error: impl Into<Error>, file: &str) -> Error {
+    error.into().in_file(file)
+}

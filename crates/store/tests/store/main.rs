@@ -1,0 +1,5 @@
+//! Model files, through the public interface.
+
+mod model_file;
+mod output_file;
+mod properties;

@@ -1,0 +1,29 @@
+//! Columns, labels, roles and lags: the tables that opticom learns from.
+//!
+//! A [`Table`] has named columns of numbers, times and [`Labels`]. [`Roles`] say what each does, and a [`Dataset`] is a
+//! table that has been split by them and checked. This crate neither fits nor opens files.
+
+mod builder;
+mod dataset;
+mod error;
+mod identifiers;
+mod labels;
+mod lagged;
+mod lags;
+mod names;
+mod roles;
+mod sampling;
+mod table;
+mod want;
+
+pub use builder::TableBuilder;
+pub use dataset::{Dataset, DatasetParts, Extent, Targets};
+pub use error::{DataError, LagError, MAX_LABELS, MAX_LAGS};
+pub use identifiers::SkippedColumn;
+pub use labels::{LabelMatch, Labels, find_labels};
+pub use lags::{Lag, LagRange, Lags, Runs};
+pub use names::{NameError, find_name, find_names};
+pub use roles::{Role, Roles};
+pub use sampling::random_key;
+pub use table::{Column, Numbers, RowLines, Table, TableError, Values};
+pub use want::{ExpectedColumns, Kind, Want};

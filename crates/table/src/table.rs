@@ -1,0 +1,205 @@
+//! Named columns of numbers and labels: what a fit and a prediction read.
+
+use ndarray::{Array1, ArrayBase, ArrayView1, ArrayView2, Axis, CowRepr, Ix1};
+
+use crate::{Labels, NameError, find_name, find_names};
+
+/// A numeric column, owned or borrowed with any stride. NaN marks a missing value.
+// Naming the element type, which the alias `CowArray` leaves to a projection, keeps tables covariant in `'a`.
+pub type Numbers<'a> = ArrayBase<CowRepr<'a, f64>, Ix1, f64>;
+
+/// The cells of one column.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Values<'a> {
+    /// Numbers.
+    Numeric(Numbers<'a>),
+    /// Dates or timestamps, as seconds since 1970-01-01 00:00 UTC.
+    Time(Numbers<'a>),
+    /// Labels.
+    Categorical(Labels),
+}
+
+impl From<Vec<f64>> for Values<'_> {
+    fn from(numbers: Vec<f64>) -> Self {
+        Self::Numeric(Array1::from(numbers).into())
+    }
+}
+
+impl Values<'_> {
+    /// The number of cells.
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Numeric(numbers) | Self::Time(numbers) => numbers.len(),
+            Self::Categorical(labels) => labels.codes.len(),
+        }
+    }
+
+    /// The numbers of a numeric or time column.
+    pub fn numbers(&self) -> Option<ArrayView1<'_, f64>> {
+        match self {
+            Self::Numeric(numbers) | Self::Time(numbers) => Some(numbers.view()),
+            Self::Categorical(_) => None,
+        }
+    }
+
+    /// A copy of the given rows, in the given order.
+    pub fn select(&self, rows: &[usize]) -> Values<'static> {
+        match self {
+            Self::Numeric(numbers) => Values::Numeric(numbers.select(Axis(0), rows).into()),
+            Self::Time(numbers) => Values::Time(numbers.select(Axis(0), rows).into()),
+            Self::Categorical(Labels { names, codes }) => Values::Categorical(Labels {
+                names: names.clone(),
+                codes: rows.iter().map(|&row| codes[row]).collect(),
+            }),
+        }
+    }
+}
+
+/// A name and its cells.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Column<'a> {
+    /// The name by which a model finds the column.
+    pub name: String,
+    /// The cells.
+    pub values: Values<'a>,
+}
+
+impl Column<'_> {
+    /// A numeric column that owns its numbers.
+    pub fn numeric(name: impl Into<String>, numbers: impl IntoIterator<Item = f64>) -> Self {
+        Self { name: name.into(), values: Values::Numeric(Array1::from_iter(numbers).into()) }
+    }
+
+    /// A categorical column without missing labels.
+    pub fn categorical(name: impl Into<String>, labels: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { name: name.into(), values: Values::Categorical(labels.into_iter().map(Some).collect()) }
+    }
+}
+
+/// The line of its file that each row came from, kept as runs of consecutive lines.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct RowLines {
+    /// The first row of each run, with its line.
+    runs: Vec<(usize, u64)>,
+}
+
+impl RowLines {
+    /// Records the lines of another table whose first row becomes `first_row`.
+    pub fn append(&mut self, first_row: usize, other: &Self) {
+        self.set(first_row, other.line(0));
+        other.runs.iter().for_each(|&(row, line)| self.set(first_row + row, line));
+    }
+
+    /// Records that `row` starts on `line`, and so on for later rows. Rows must come in rising order.
+    #[inline]
+    pub fn set(&mut self, row: usize, line: u64) {
+        let (first, first_line) = self.runs.last().copied().unwrap_or((0, 1));
+        if first_line + (row - first) as u64 != line {
+            self.runs.push((row, line));
+        }
+    }
+
+    /// The line of a row. Where none was recorded, row 0 is line 1.
+    pub fn line(&self, row: usize) -> u64 {
+        let runs = &self.runs[..self.runs.partition_point(|&(first, _)| first <= row)];
+        let (first, line) = runs.last().copied().unwrap_or((0, 1));
+        line + (row - first) as u64
+    }
+}
+
+/// Columns of equal length.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Table<'a> {
+    columns: Vec<Column<'a>>,
+    rows: usize,
+    /// Where the rows came from, for messages.
+    pub lines: RowLines,
+}
+
+/// Columns that do not form a table.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("column {name:?} has {found} rows, but the table has {expected}")]
+pub struct TableError {
+    name: String,
+    found: usize,
+    expected: usize,
+}
+
+impl<'a> Table<'a> {
+    /// Checks that the columns are equally long.
+    pub fn new(columns: Vec<Column<'a>>) -> Result<Self, TableError> {
+        let rows = columns.first().map_or(0, |column| column.values.rows());
+        Self::with_lines(columns, rows, RowLines::default())
+    }
+
+    /// Like [`Table::new`], for rows of known number and origin. There may be no column.
+    pub fn with_lines(columns: Vec<Column<'a>>, rows: usize, lines: RowLines) -> Result<Self, TableError> {
+        let table = Self { columns, rows, lines };
+        table.columns.iter().try_for_each(|column| table.check_length(column))?;
+        Ok(table)
+    }
+
+    /// Checks that a column has as many rows as the table.
+    pub fn check_length(&self, column: &Column) -> Result<(), TableError> {
+        match column.values.rows() {
+            found if found == self.rows => Ok(()),
+            found => Err(TableError { name: column.name.clone(), found, expected: self.rows }),
+        }
+    }
+
+    /// Rows without any column: all that a constant model needs.
+    pub fn without_columns(rows: usize) -> Self {
+        Self { rows, ..Self::default() }
+    }
+
+    /// Borrows a matrix with one row a sample. The columns are named `x0`, `x1` and so on.
+    pub fn from_matrix(matrix: ArrayView2<'a, f64>) -> Self {
+        let column =
+            |j| Column { name: format!("x{j}"), values: Values::Numeric(matrix.index_axis_move(Axis(1), j).into()) };
+        Self { columns: (0..matrix.ncols()).map(column).collect(), ..Self::without_columns(matrix.nrows()) }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The columns, in order.
+    pub fn columns(&self) -> &[Column<'a>] {
+        &self.columns
+    }
+
+    /// Gives up the columns.
+    pub fn into_columns(self) -> Vec<Column<'a>> {
+        self.columns
+    }
+
+    /// The position of a column; see [`find_name`].
+    pub fn position(&self, name: &str) -> Result<usize, NameError> {
+        find_name(self.columns.iter().map(|column| column.name.as_str()), name)
+    }
+
+    /// A column by its name; see [`find_name`].
+    pub fn column(&self, name: &str) -> Result<&Column<'a>, NameError> {
+        Ok(&self.columns[self.position(name)?])
+    }
+
+    /// The named columns, in that order and spelling.
+    pub fn arranged(self, names: &[impl AsRef<str>]) -> Result<Self, NameError> {
+        let own: Vec<&str> = self.columns.iter().map(|column| column.name.as_str()).collect();
+        let positions = find_names(&own, names.iter().map(AsRef::as_ref))?;
+        let mut values: Vec<_> = self.columns.into_iter().map(|column| Some(column.values)).collect();
+        let column = |(position, name): (usize, &_)| {
+            Some(Column { name: AsRef::<str>::as_ref(name).to_owned(), values: values[position].take()? })
+        };
+        Ok(Self { columns: positions.into_iter().zip(names).filter_map(column).collect(), ..self })
+    }
+
+    /// A copy of the given rows, in the given order.
+    pub fn select(&self, rows: &[usize]) -> Table<'static> {
+        let select = |column: &Column| Column { name: column.name.clone(), values: column.values.select(rows) };
+        let mut lines = RowLines::default();
+        rows.iter().enumerate().for_each(|(new, &old)| lines.set(new, self.lines.line(old)));
+        Table { columns: self.columns.iter().map(select).collect(), rows: rows.len(), lines }
+    }
+}

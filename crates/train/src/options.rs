@@ -1,0 +1,71 @@
+//! The settings of a fit. The defaults need no tuning.
+
+use std::time::Duration;
+
+use crate::{Basis, Dataset, Effort, Extrapolation, Method};
+
+/// How to fit. Write `Options { effort: Effort::Fast, ..Options::default() }`; a fit checks them before it starts.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Options {
+    /// Left unset, it is adaptive, or opticom once `level`, `lambda` or `basis` is given.
+    pub method: Option<Method>,
+    /// The paper's level n. Left unset, it is chosen on held-out rows.
+    pub level: Option<u8>,
+    /// The weight λ of the smoothness term in the paper's eq. 1. Left unset, it is chosen on held-out rows.
+    pub lambda: Option<f64>,
+    /// The basis of the paper's methods. Left unset, it is simplicial.
+    pub basis: Option<Basis>,
+    /// How long the adaptive method searches.
+    pub effort: Effort,
+    /// Whether neighbouring rows are related, and so belong in one fold.
+    pub ordered: bool,
+    /// What the model does outside the training range.
+    pub extrapolation: Extrapolation,
+    /// Ends the search after this long, and keeps the best model so far.
+    pub time_limit: Option<Duration>,
+    /// The largest model file, in bytes, that the adaptive method may produce.
+    pub max_size: Option<u64>,
+    /// The memory budget in bytes. Left unset, it is a share of what is available.
+    pub memory: Option<u64>,
+    /// The seed of every random choice.
+    pub seed: u64,
+    /// The number of threads. Left unset, the current thread pool is used. The model does not depend on it.
+    pub threads: Option<usize>,
+}
+
+/// Settings that no data could satisfy.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum OptionsError {
+    /// λ is not a positive number.
+    #[error("lambda must be a positive number, not {0}")]
+    Lambda(f64),
+    /// A setting of the paper's methods was given to the adaptive one.
+    #[error("level, lambda and basis belong to the methods opticom and classical; adaptive chooses its own")]
+    NotAdaptive,
+    /// A size limit was given to one of the paper's methods.
+    #[error("a maximum size needs the adaptive method; the size of the paper's grids follows from the level")]
+    SizeOfPaperMethod,
+    /// No thread would do the work.
+    #[error("at least one thread is needed")]
+    NoThreads,
+}
+
+impl Options {
+    /// Whether neighbouring rows belong in one fold: if the options say so, or the inputs have lags.
+    pub(crate) fn is_ordered(&self, data: &Dataset) -> bool {
+        self.ordered || !data.lags.terms.is_empty()
+    }
+
+    /// Checks the settings, and returns the method that they name or imply.
+    pub fn checked_method(&self) -> Result<Method, OptionsError> {
+        let paper = self.level.is_some() || self.lambda.is_some() || self.basis.is_some();
+        let method = self.method.unwrap_or(if paper { Method::Opticom } else { Method::Adaptive });
+        match self.lambda {
+            Some(lambda) if !(lambda.is_finite() && lambda > 0.0) => Err(OptionsError::Lambda(lambda)),
+            _ if paper && method == Method::Adaptive => Err(OptionsError::NotAdaptive),
+            _ if self.max_size.is_some() && method != Method::Adaptive => Err(OptionsError::SizeOfPaperMethod),
+            _ if self.threads == Some(0) => Err(OptionsError::NoThreads),
+            _ => Ok(method),
+        }
+    }
+}
