@@ -23,9 +23,19 @@ pub struct CellGram<L> {
 
 impl<L: Lanes> CellGram<L> {
     /// The sum over no rows.
+    ///
+    /// Panics if the entries of one cell lie further apart than 32 bits can say. They would take at least 8 GiB.
     pub fn new(shape: &Shape) -> Self {
         let lines = shape.lines().len();
-        let reach: u32 = shape.lines().iter().map(|line| line.stride).sum();
+        let reach: u128 = shape.lines().iter().map(|line| u128::from(line.stride)).sum();
+        // No offset below, and no step on the way to one, is larger.
+        let span = (2 * reach + 1) << lines;
+        assert!(
+            span <= u32::MAX.into(),
+            "a grid of {} nodes on {lines} lines is too large for a stencil",
+            shape.nodes()
+        );
+        let reach = reach as u32;
         let (mut neighbours, mut products) = (vec![(reach << lines, reach)], vec![reach << lines]);
         for (position, line) in shape.lines().iter().enumerate() {
             let (bit, stride, step) = (1 << (lines - 1 - position), line.stride, line.stride << lines);
@@ -106,7 +116,7 @@ impl<L: Lanes> CellGram<L> {
                     for (i, (&first, row)) in cells.first_nodes().iter().zip(block).enumerate() {
                         let (i, slot) = (i % BLOCK, &mut slots[first as usize]);
                         if *slot == u32::MAX {
-                            *slot = sums.len() as u32;
+                            *slot = u32::try_from(sums.len()).expect("the tiles of one call take less than 256 GiB");
                             sums.resize(sums.len() + tiles * lanes.len(), Tile([L::Real::ZERO; 16]));
                             firsts.push(first as usize);
                         }

@@ -86,3 +86,10 @@ fn the_stencil_is_the_weighted_gram_matrix_however_it_is_summed() {
         }
     }
 }
+
+#[test]
+#[should_panic(expected = "too large for a stencil")]
+fn a_stencil_whose_offsets_would_wrap_is_refused() {
+    // The nodes have 32-bit numbers, but the 2³ entries of each do not.
+    CellGram::<opticom_grid::simd::F32x8>::new(&Shape::full(&[0, 15, 14]).unwrap());
+}
