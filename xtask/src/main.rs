@@ -6,6 +6,8 @@ mod compare;
 mod datasets;
 mod figure3;
 mod friedman;
+#[cfg(test)]
+mod imports;
 mod install;
 mod python;
 mod report;

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use opticom::io::{DateOrder, Decimal, Format, Header};
-use opticom::{Basis, Effort, Extrapolation, LagRange, Method, Model, Options, ReadOptions, Roles};
+use opticom::{Basis, Effort, Extrapolation, LagRange, Method, Options, ReadOptions, Roles};
 
-use crate::{WrongCall, files};
+use crate::WrongCall;
 
 /// The names of the methods.
 pub const METHODS: &[(&str, Method)] =
@@ -101,15 +101,7 @@ pub(crate) struct ModelArgs {
     pub path: PathBuf,
     /// Outside the training range, hold the edge value or continue the trend [default: as in the fit]
     #[arg(long, value_name = "RULE", ignore_case = true, value_parser = one_of(EXTRAPOLATIONS))]
-    extrapolate: Option<Extrapolation>,
-}
-
-impl ModelArgs {
-    pub fn load(&self) -> anyhow::Result<Model> {
-        let model = files::load_model(&self.path)?;
-        let extrapolation = self.extrapolate.unwrap_or(model.extrapolation);
-        Ok(model.with_extrapolation(extrapolation))
-    }
+    pub extrapolate: Option<Extrapolation>,
 }
 
 /// What to learn, and how.

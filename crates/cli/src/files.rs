@@ -4,11 +4,19 @@ use std::path::Path;
 
 use opticom::{Dataset, Model, Monitor, ReadOptions, Roles, Source, TableReader};
 
-use crate::args::DataArgs;
+use crate::args::{DataArgs, ModelArgs};
 use crate::output;
 
 pub(crate) fn load_model(path: &Path) -> anyhow::Result<Model> {
     opticom::load_model(path).map_err(|error| anyhow::anyhow!("{}: {error}", path.display()))
+}
+
+impl ModelArgs {
+    pub fn load(&self) -> anyhow::Result<Model> {
+        let model = load_model(&self.path)?;
+        let extrapolation = self.extrapolate.unwrap_or(model.extrapolation);
+        Ok(model.with_extrapolation(extrapolation))
+    }
 }
 
 pub(crate) fn read_dataset(data: &DataArgs, roles: &Roles, monitor: &dyn Monitor) -> anyhow::Result<Dataset<'static>> {

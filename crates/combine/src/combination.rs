@@ -5,14 +5,14 @@
 
 use opticom_assemble::accumulate;
 use opticom_grid::{GridSum, Level};
-use opticom_solve::{Outcome, Stop, truncated_solve};
+use opticom_solve::truncated_solve;
 
 use crate::gradient::limited_gradient_products;
 use crate::partials::Partials;
 use crate::products::ValueProducts;
 use crate::size::Room;
 use crate::watch::Watch;
-use crate::{CombineError, GradientProduct, Technique};
+use crate::{CombineError, Convergence, GradientProduct, Technique};
 
 /// A sum of partial solutions.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,25 +23,6 @@ pub struct Combination {
     pub rank: Option<usize>,
     /// How CG fared on the grids.
     pub convergence: Convergence,
-}
-
-/// The outcomes of many solves.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Convergence {
-    /// The iterations of all.
-    pub iterations: u64,
-    /// The solves that stopped short of their tolerance.
-    pub unconverged: usize,
-    /// The largest relative residual.
-    pub residual: f64,
-}
-
-impl Convergence {
-    pub(crate) fn add(&mut self, outcome: Outcome) {
-        self.iterations += outcome.iterations as u64;
-        self.unconverged += usize::from(outcome.stop != Stop::Converged);
-        self.residual = self.residual.max(outcome.residual);
-    }
 }
 
 /// Everything that defines a combination, but for its rows.

@@ -20,6 +20,7 @@
 //! each grid once, and for each level and λ reads the training rows once (opticom only) and the held-out rows once.
 
 mod combination;
+mod convergence;
 mod error;
 mod fit;
 mod functional;
@@ -31,7 +32,8 @@ mod settings;
 mod size;
 mod watch;
 
-pub use combination::{Combination, Convergence};
+pub use combination::Combination;
+pub use convergence::Convergence;
 pub use error::CombineError;
 pub use fit::{Fit, fit, fit_index_set};
 pub use functional::{Functional, mean_squared_error};

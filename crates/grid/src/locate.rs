@@ -4,10 +4,7 @@
 //! call them inside [`vectorised`](crate::simd::vectorised).
 
 use crate::simd::Real;
-use crate::{Axis, Points, Shape};
-
-/// The number of points located at once. Their cells and weights stay in the first-level cache.
-pub const BLOCK: usize = 128;
+use crate::{Axis, BLOCK, Points, Shape};
 
 /// The cells of a block of points. Reuse one value for many blocks and grids: it holds the work space.
 #[derive(Debug, Clone)]

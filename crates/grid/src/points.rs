@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+/// The number of points located at once. Their cells and weights stay in the first-level cache.
+pub const BLOCK: usize = 128;
+
 /// Points stored coordinate by coordinate, so that kernels load several points at once.
 #[derive(Debug, Clone, Copy)]
 pub struct Points<'a, R> {
@@ -41,10 +44,10 @@ impl<'a, R> Points<'a, R> {
         Self { data: self.data.get(range.start..).unwrap_or_default(), stride: self.stride, len: range.len() }
     }
 
-    /// The ranges of the blocks of at most [`BLOCK`](crate::BLOCK) points that are located at once.
+    /// The ranges of the blocks of at most [`BLOCK`] points that are located at once.
     #[inline]
     pub fn blocks(&self) -> impl Iterator<Item = Range<usize>> + use<R> {
         let len = self.len;
-        (0..len.div_ceil(crate::BLOCK)).map(move |block| block * crate::BLOCK..len.min((block + 1) * crate::BLOCK))
+        (0..len.div_ceil(BLOCK)).map(move |block| block * BLOCK..len.min((block + 1) * BLOCK))
     }
 }

@@ -56,6 +56,11 @@ impl Cause {
         Self::Format(message.to_string())
     }
 
+    #[cfg(not(all(feature = "xlsx", feature = "parquet", feature = "arrow-ipc", feature = "zstd")))]
+    pub(crate) fn not_built(feature: &str) -> Self {
+        Self::Format(format!("this build cannot read the file: it lacks the cargo feature {feature:?}"))
+    }
+
     pub(crate) fn at(self, line: u64) -> ReadError {
         ReadError { line: Some(line), ..self.into() }
     }

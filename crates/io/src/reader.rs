@@ -54,13 +54,26 @@ impl TableReader {
         Self::open_with(source, options, Some(widest.unwrap_or(0)))
     }
 
+    /// Reads record batches by the rules of every other format. `name` is what messages call them.
+    ///
+    /// Numbers, booleans, decimals and durations (in seconds) are numeric; dates, times and timestamps are times; and
+    /// dictionaries are labels. Strings are read as cells of a text file, except that whole numbers stay labels.
+    #[cfg(feature = "arrow")]
+    pub fn from_arrow(
+        name: &str,
+        batches: impl arrow_array::RecordBatchReader + Send + 'static,
+    ) -> Result<Self, ReadError> {
+        let opened = formats::arrow::open(batches).map_err(|error| error.in_file(name, &[]))?;
+        Ok(Self::new(name.to_owned(), opened, &ReadOptions::default()))
+    }
+
     fn open_with(source: &Source, options: &ReadOptions, columns: Option<usize>) -> Result<Self, ReadError> {
         let opened = formats::open(source, options, columns).map_err(|error| error.in_file(&source.name(), &[]))?;
         let reopen = source.size().map(|_| (source.clone(), columns));
         Ok(Self { reopen, ..Self::new(source.name(), opened, options) })
     }
 
-    pub(crate) fn new(file: String, opened: Opened, options: &ReadOptions) -> Self {
+    fn new(file: String, opened: Opened, options: &ReadOptions) -> Self {
         let named = opened.names.iter().cloned().zip(0..).filter(|(name, _)| !name.is_empty());
         let (names, positions) = named.unzip();
         let wants = vec![Want::Skip; opened.names.len()];

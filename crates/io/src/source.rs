@@ -89,7 +89,7 @@ fn unpack_zstd(stored: Stream) -> Result<Stream, Cause> {
 
 #[cfg(not(feature = "zstd"))]
 fn unpack_zstd(_: Stream) -> Result<Stream, Cause> {
-    Err(crate::formats::not_built("zstd"))
+    Err(Cause::not_built("zstd"))
 }
 
 /// An opened source.

@@ -1,12 +1,14 @@
 //! The type rules of every format: what a cell means, and what a column of such cells is.
 
 mod number;
+mod rule;
 mod sink;
 mod survey;
 mod time;
 
 pub(crate) use number::{decimal_shown, parse_flag, parse_number};
-pub(crate) use sink::{Cell, Rule, Sink, utf8};
+pub(crate) use rule::Rule;
+pub(crate) use sink::{Cell, Sink, utf8};
 pub(crate) use survey::Survey;
 pub use time::format_time;
 #[cfg(feature = "arrow")]

@@ -3,26 +3,8 @@
 use foldhash::HashMap;
 use opticom_table::{Labels, Values};
 
-use super::{Survey, format_time, is_missing, is_missing_number, parse_flag, parse_number, parse_time};
+use super::{Rule, Survey, format_time, is_missing, is_missing_number, parse_flag, parse_number, parse_time};
 use crate::{Cause, DateOrder, Decimal, Want};
-
-/// How a column is read, once its type is settled.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Rule {
-    Skip,
-    /// Every row is missing, and no cell is looked at.
-    Blank,
-    /// Without a decimal mark, only numbers that both marks read alike, or only one reads, are accepted.
-    Numbers {
-        decimal: Option<Decimal>,
-        /// Why numbers are expected, for the message.
-        want: Want,
-    },
-    Times(Option<DateOrder>),
-    Labels,
-    /// Labels without any missing value.
-    Text,
-}
 
 /// A cell of a format that stores types.
 #[derive(Debug, Clone, Copy)]

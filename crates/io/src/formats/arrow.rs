@@ -7,24 +7,13 @@ use arrow_schema::{ArrowError, DataType, Schema, TimeUnit};
 
 use super::{Block, Blocks, Declared, Opened, Poured, guarded};
 use crate::cells::{Cell, Sink, join_seconds};
-use crate::{Cause, ReadError, ReadOptions, TableReader, Want, limits};
+use crate::{Cause, ReadError, Want, limits};
 
 /// Larger record batches are cut into blocks of about this many cells, and at least this many rows.
 const BLOCK_CELLS: usize = 1 << 18;
 const BLOCK_ROWS: usize = 256;
 
-impl TableReader {
-    /// Reads record batches by the rules of every other format. `name` is what messages call them.
-    ///
-    /// Numbers, booleans, decimals and durations (in seconds) are numeric; dates, times and timestamps are times; and
-    /// dictionaries are labels. Strings are read as cells of a text file, except that whole numbers stay labels.
-    pub fn from_arrow(name: &str, batches: impl RecordBatchReader + Send + 'static) -> Result<Self, ReadError> {
-        let opened = open(batches).map_err(|error| error.in_file(name, &[]))?;
-        Ok(Self::new(name.to_owned(), opened, &ReadOptions::default()))
-    }
-}
-
-pub(super) fn open(batches: impl RecordBatchReader + Send + 'static) -> Result<Opened, ReadError> {
+pub(crate) fn open(batches: impl RecordBatchReader + Send + 'static) -> Result<Opened, ReadError> {
     let schema = batches.schema();
     described(&schema, blocks(batches, (0..schema.fields().len()).collect(), None))
 }

@@ -2,7 +2,7 @@
 
 mod arff;
 #[cfg(feature = "arrow")]
-mod arrow;
+pub(crate) mod arrow;
 mod delimited;
 mod guard;
 #[cfg(feature = "arrow-ipc")]
@@ -123,15 +123,15 @@ pub(crate) fn open(source: &Source, options: &ReadOptions, columns: Option<usize
         #[cfg(feature = "xlsx")]
         Some(Format::Xlsx) => guarded(|| xlsx::open(bytes, options)),
         #[cfg(not(feature = "xlsx"))]
-        Some(Format::Xlsx) => Err(not_built("xlsx").into()),
+        Some(Format::Xlsx) => Err(Cause::not_built("xlsx").into()),
         #[cfg(feature = "parquet")]
         Some(Format::Parquet) => guarded(|| parquet::open(bytes)),
         #[cfg(not(feature = "parquet"))]
-        Some(Format::Parquet) => Err(not_built("parquet").into()),
+        Some(Format::Parquet) => Err(Cause::not_built("parquet").into()),
         #[cfg(feature = "arrow-ipc")]
         Some(Format::Arrow) => guarded(|| ipc::open(bytes)),
         #[cfg(not(feature = "arrow-ipc"))]
-        Some(Format::Arrow) => Err(not_built("arrow-ipc").into()),
+        Some(Format::Arrow) => Err(Cause::not_built("arrow-ipc").into()),
         _ => open_text(source, bytes, format, options, columns),
     }
 }
@@ -187,9 +187,4 @@ fn format_by_name(extension: &str) -> Option<Format> {
         "arrow" | "arrows" | "feather" | "ipc" => Some(Format::Arrow),
         _ => None,
     }
-}
-
-#[cfg(not(all(feature = "xlsx", feature = "parquet", feature = "arrow-ipc", feature = "zstd")))]
-pub(crate) fn not_built(feature: &str) -> Cause {
-    Cause::Format(format!("this build cannot read the file: it lacks the cargo feature {feature:?}"))
 }
