@@ -4,6 +4,7 @@ use std::path::Path;
 
 use opticom::{Dataset, Model, Monitor, ReadOptions, Roles, Source, TableReader};
 
+use crate::advice::advice;
 use crate::args::{DataArgs, ModelArgs};
 use crate::output;
 
@@ -34,7 +35,7 @@ pub(crate) fn open_with(path: &Path, options: &ReadOptions, model: &Model) -> an
 }
 
 fn noted(reader: TableReader) -> TableReader {
-    reader.notes().iter().for_each(|note| tell_note(reader.file(), note));
+    reader.notes().iter().for_each(|note| tell_note(reader.file(), &note.advised(advice)));
     reader
 }
 

@@ -1,5 +1,6 @@
 //! The opticom command, as a library that another program can embed. It parses, calls and prints.
 
+mod advice;
 mod args;
 mod commands;
 mod extras;
@@ -56,6 +57,6 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     if error.downcast_ref::<WriteError>().is_some_and(|error| error.cause.kind() == ErrorKind::BrokenPipe) {
         return 0;
     }
-    output::tell("error", &error);
+    output::tell("error", advice::advised(&error));
     if error.is::<WrongCall>() { 2 } else { 1 }
 }

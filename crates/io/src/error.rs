@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use opticom_table::NameError;
+use opticom_table::{NameError, Remedy};
 
 /// Prints as `houses.csv:17: column 3 ("price"): "12k" is not a number`. Positions start at 1.
 #[derive(Debug)]
@@ -34,7 +34,12 @@ pub enum Cause {
         text: String,
         /// The rest of the sentence.
         problem: &'static str,
+        /// The setting that would help.
+        remedy: Option<Remedy>,
     },
+    /// The file cannot be read with these settings.
+    #[error("{0}")]
+    Setting(String, Remedy),
     /// The file breaks the rules of its format.
     #[error("{0}")]
     Format(String),
@@ -44,12 +49,16 @@ pub enum Cause {
 }
 
 impl Cause {
-    #[cold]
     pub(crate) fn cell(cell: &[u8], problem: &'static str) -> Self {
+        Self::cell_with(cell, problem, None)
+    }
+
+    #[cold]
+    pub(crate) fn cell_with(cell: &[u8], problem: &'static str, remedy: Option<Remedy>) -> Self {
         const SHOWN: usize = 60;
         let mut text = String::from_utf8_lossy(&cell[..cell.len().min(SHOWN)]).into_owned();
         text.extend((cell.len() > SHOWN).then_some('…'));
-        Self::Cell { text, problem }
+        Self::Cell { text, problem, remedy }
     }
 
     pub(crate) fn format(message: impl ToString) -> Self {
@@ -72,6 +81,15 @@ impl Cause {
 }
 
 impl ReadError {
+    /// The setting that would help, if there is one.
+    pub fn remedy(&self) -> Option<Remedy> {
+        match *self.cause {
+            Cause::Cell { remedy, .. } => remedy,
+            Cause::Setting(_, remedy) => Some(remedy),
+            _ => None,
+        }
+    }
+
     pub(crate) fn out_of_memory(file: &str) -> Self {
         Self::from(Cause::Limit("the table does not fit in memory".into())).in_file(file, &[])
     }

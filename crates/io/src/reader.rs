@@ -6,7 +6,7 @@ use opticom_table::{ExpectedColumns, Table, Want, find_name, find_names};
 
 use crate::cells::{Rule, Sink, Spelling};
 use crate::formats::{self, Declared, Opened};
-use crate::{Batches, Cause, ReadError, ReadOptions, Source};
+use crate::{Batches, Cause, Note, ReadError, ReadOptions, Source};
 
 /// Types are settled on at least this many rows, and on more while a column leaves doubt.
 const SURVEY_ROWS: usize = 1000;
@@ -106,7 +106,7 @@ impl TableReader {
     }
 
     /// What was skipped or assumed to find the table in the file.
-    pub fn notes(&self) -> &[String] {
+    pub fn notes(&self) -> &[Note] {
         &self.opened.notes
     }
 

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use opticom_table::{DataError, Kind, Role, Roles, Table, find_names};
 
-use crate::{Cause, ReadError, ReadOptions, Source, TableReader};
+use crate::{Cause, ReadError, ReadOptions, Remedy, Source, TableReader};
 
 /// Files with the same columns, in any order. The first one settles their types.
 #[derive(Debug, Clone)]
@@ -13,6 +13,7 @@ pub struct Shards {
     /// Each with its size and its time of change when it was listed, if it is a file.
     sources: Vec<(Source, Option<(u64, SystemTime)>)>,
     options: ReadOptions,
+    advice: Option<fn(Remedy) -> &'static str>,
 }
 
 /// Some rows of a shard, with the first shard's columns.
@@ -67,7 +68,17 @@ impl Shards {
                 source => listed.push(source),
             }
         }
-        Ok(Self { sources: listed.into_iter().map(|source| (source.clone(), stamp(&source))).collect(), options })
+        Ok(Self {
+            sources: listed.into_iter().map(|source| (source.clone(), stamp(&source))).collect(),
+            options,
+            advice: None,
+        })
+    }
+
+    /// Ends each note that has a remedy with the words that `advice` has for it.
+    #[must_use]
+    pub fn advising(self, advice: fn(Remedy) -> &'static str) -> Self {
+        Self { advice: Some(advice), ..self }
     }
 
     /// The shards that are files.
@@ -109,7 +120,9 @@ impl Shards {
             let mut reader = TableReader::open(source, &self.options)?;
             let file = &reader.file().to_owned();
             let in_file = |cause| DataInFile { file: file.clone(), cause };
-            reader.notes().iter().for_each(|text| note(file, text));
+            for found in reader.notes() {
+                note(file, &self.advice.map_or_else(|| found.to_string(), |advice| found.advised(advice)));
+            }
             if names.is_empty() {
                 let assigned = roles.assign(reader.names()).map_err(in_file)?;
                 let used = reader.names().iter().cloned().zip(assigned).filter(|(_, role)| *role != Role::Ignored);

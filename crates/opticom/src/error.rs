@@ -2,7 +2,7 @@
 
 use opticom_io::{DataInFile, ReadError};
 use opticom_model::{InputError, IntervalError, InvalidModel};
-use opticom_table::DataError;
+use opticom_table::{DataError, Remedy};
 use opticom_train::OptionsError;
 
 /// Why a call failed.
@@ -64,6 +64,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// The setting that would help, if there is one.
+    pub fn remedy(&self) -> Option<Remedy> {
+        match self {
+            Self::Data(cause) | Self::DataInFile { cause, .. } => cause.remedy(),
+            Self::Read(cause) => cause.remedy(),
+            _ => None,
+        }
+    }
+
     /// Names the file that faulty data came from.
     pub(crate) fn in_file(self, file: &str) -> Self {
         if let Self::Data(cause) = self { Self::DataInFile { file: file.to_owned(), cause } } else { self }

@@ -37,7 +37,9 @@ pub use opticom_grid::Basis;
 pub use opticom_io::{ReadOptions, Source, TableReader, read_table};
 pub use opticom_model::{Extrapolation, FitReport, IntervalError, Method, Model, Predictions, Simulation};
 pub use opticom_store::{load_model, save_model};
-pub use opticom_table::{Column, DataError, Labels, LagError, LagRange, MAX_LABELS, MAX_LAGS, Roles, Table, Values};
+pub use opticom_table::{
+    Column, DataError, Labels, LagError, LagRange, MAX_LABELS, MAX_LAGS, Remedy, Roles, Table, Values,
+};
 pub use opticom_train::{CrossValidation, Effort, Folds, Monitor, Options, OptionsError, Score, Unwatched};
 pub use score::{score, score_file};
 pub use {opticom_explain as explain, opticom_grid as grid, opticom_model as model, opticom_table as table};

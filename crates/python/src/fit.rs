@@ -8,7 +8,7 @@ use opticom::{Dataset, Options, Roles};
 use opticom_cli::{BASES, EFFORTS, EXTRAPOLATIONS, METHODS};
 use pyo3::prelude::*;
 
-use crate::error::value_error;
+use crate::error::{advised_error, value_error};
 use crate::frame::Frame;
 use crate::model::Model;
 use crate::threads;
@@ -103,7 +103,7 @@ pub(crate) fn fit(
     frame.lend(py, |columns| {
         let outcome = threads::run_watched(py, threads, progress.as_ref(), |watch| {
             let table = columns.table(&wants(columns.names, &roles)?)?;
-            let data = Dataset::from_table(table, &roles).map_err(value_error)?;
+            let data = Dataset::from_table(table, &roles).map_err(|error| advised_error(&error, error.remedy()))?;
             opticom::fit_watched(&data, &options, watch).map_err(value_error)
         });
         match outcome {

@@ -14,7 +14,7 @@ use opticom::{Column, Table, TableReader, Values};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
-use crate::error::{guarded, value_error};
+use crate::error::{advised_error, guarded, value_error};
 
 /// Some neighbouring columns. `M` is a NumPy matrix, or a view of it that needs no GIL.
 enum Part<M> {
@@ -233,8 +233,8 @@ fn read(batches: &[RecordBatch], chosen: &[usize], names: &[String], wants: &[Wa
     let table = reader.batches().and_then(|batches| batches.into_table(|_| ())).map_err(|error| {
         // The reader saw only some columns, so its position would mislead.
         let row = error.line.map(|row| format!("row {row}, ")).unwrap_or_default();
-        let place = error.column.map(|(_, name)| format!("{row}column {name:?}: ")).unwrap_or_default();
-        value_error(format!("{place}{}", error.cause))
+        let place = error.column.as_ref().map(|(_, name)| format!("{row}column {name:?}: ")).unwrap_or_default();
+        advised_error(format!("{place}{}", error.cause), error.remedy())
     })?;
     Ok(table.into_columns().into_iter().map(|column| column.values).collect())
 }

@@ -1,6 +1,6 @@
 //! Why a table cannot be learned from, and the limits that it may pass.
 
-use crate::{NameError, TableError};
+use crate::{NameError, Remedy, TableError};
 
 /// The most inputs that lags may add, and so also the longest lag.
 pub const MAX_LAGS: usize = 2000;
@@ -30,7 +30,7 @@ pub enum DataError {
         second: &'static str,
     },
     /// An input has more than [`MAX_LABELS`] labels.
-    #[error("column {0:?} has more than {MAX_LABELS} labels; leave it out with --ignore")]
+    #[error("column {0:?} has more than {MAX_LABELS} labels")]
     TooManyLabels(String),
     /// A column whose role needs numbers has labels.
     #[error("column {name:?} is {role}, and must hold numbers")]
@@ -66,6 +66,13 @@ pub enum DataError {
         /// How many of those there are.
         count: usize,
     },
+}
+
+impl DataError {
+    /// The setting that would help, if there is one.
+    pub fn remedy(&self) -> Option<Remedy> {
+        matches!(self, Self::TooManyLabels(_)).then_some(Remedy::Ignore)
+    }
 }
 
 /// Lags that cannot be built.

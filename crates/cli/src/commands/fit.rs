@@ -6,6 +6,7 @@ use std::time::Instant;
 use bytesize::ByteSize;
 use opticom::stream::{Data, Shards};
 
+use crate::advice::advice;
 use crate::args::{FitArgs, ReadArgs};
 use crate::output::{self, Output};
 use crate::progress::Progress;
@@ -36,7 +37,7 @@ impl Fit {
         if self.output.as_os_str() == "-" {
             return Err(WrongCall("the model needs a file: standard output carries the summary".into()).into());
         }
-        let shards = Shards::new(&self.data, self.reading.options())?;
+        let shards = Shards::new(&self.data, self.reading.options())?.advising(advice);
         // Opening the output first finds a wrong path before any long work.
         let mut file = Output::create(
             Some(&self.output),

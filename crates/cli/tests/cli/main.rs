@@ -2,6 +2,7 @@
 
 mod commands;
 mod explaining;
+mod reading;
 mod safety;
 
 use std::io::Write;

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use opticom_table::{Labels, Values};
 
 use super::{Rule, Survey, format_time, is_missing, is_missing_number, parse_flag, parse_number, parse_time};
-use crate::{Cause, DateOrder, Decimal, Want};
+use crate::{Cause, DateOrder, Decimal, Remedy, Want};
 
 /// A cell of a format that stores types.
 #[derive(Debug, Clone, Copy)]
@@ -126,8 +126,7 @@ impl Sink {
 }
 
 pub(crate) fn utf8(cell: &[u8]) -> Result<&str, Cause> {
-    let problem = "is not UTF-8; save the file as UTF-8, or name its encoding, as in --encoding windows-1252";
-    str::from_utf8(cell).map_err(|_| Cause::cell(cell, problem))
+    str::from_utf8(cell).map_err(|_| Cause::cell_with(cell, "is not UTF-8", Some(Remedy::Encoding)))
 }
 
 fn read_number(cell: &[u8], decimal: Option<Decimal>, want: Want) -> Result<f64, Cause> {
@@ -136,31 +135,29 @@ fn read_number(cell: &[u8], decimal: Option<Decimal>, want: Want) -> Result<f64,
         Some(decimal) => parse_number(cell, decimal),
         None => match either() {
             (Some(point), Some(comma)) if point != comma => {
-                let problem = "may have decimals or thousands; pass --decimal point or --decimal comma";
-                return Err(Cause::cell(cell, problem));
+                return Err(Cause::cell_with(cell, "may have decimals or thousands", Some(Remedy::Decimal)));
             }
             (point, comma) => point.or(comma),
         },
     };
-    let problem = match number.or_else(|| parse_flag(cell)) {
+    let (problem, remedy) = match number.or_else(|| parse_flag(cell)) {
         Some(number) if number.is_finite() => return Ok(number),
-        Some(_) => "is infinite",
+        Some(_) => ("is infinite", None),
         None if is_missing_number(cell) => return Ok(f64::NAN),
-        None if either() != (None, None) => "has another decimal mark than the rest of the file",
-        None if want == Want::Target => "is not a number, and this column is the target; --target picks another",
-        None if want == Want::Any => "is not a number; correct it, or pass the column to --categorical or --ignore",
-        None => "is not a number",
+        None if either() != (None, None) => ("has another decimal mark than the rest of the file", None),
+        None if want == Want::Target => ("is not a number, and this column is the target", Some(Remedy::Target)),
+        None => ("is not a number", (want == Want::Any).then_some(Remedy::CorrectCell)),
     };
-    Err(Cause::cell(cell, problem))
+    Err(Cause::cell_with(cell, problem, remedy))
 }
 
 fn read_time(cell: &[u8], order: Option<DateOrder>) -> Result<f64, Cause> {
-    let problem = match parse_time(cell).map(|readings| readings.under(order)) {
+    let (problem, remedy) = match parse_time(cell).map(|readings| readings.under(order)) {
         Some(Some(seconds)) => return Ok(seconds),
-        Some(None) if order.is_some() => "has day and month in another order than the rest of the column",
-        Some(None) => "may have the day or the month first; pass --dates dmy or --dates mdy",
+        Some(None) if order.is_some() => ("has day and month in another order than the rest of the column", None),
+        Some(None) => ("may have the day or the month first", Some(Remedy::DateOrder)),
         None if is_missing_number(cell) => return Ok(f64::NAN),
-        None => "is not a date or a time like 2024-01-31 08:30; if the column has labels, fit with --categorical",
+        None => ("is not a date or a time like 2024-01-31 08:30", Some(Remedy::Categorical)),
     };
-    Err(Cause::cell(cell, problem))
+    Err(Cause::cell_with(cell, problem, remedy))
 }

@@ -7,7 +7,7 @@ use arrow_schema::{ArrowError, DataType, Schema, TimeUnit};
 
 use super::{Block, Blocks, Declared, Opened, Poured, guarded};
 use crate::cells::{Cell, Sink, join_seconds};
-use crate::{Cause, ReadError, Want, limits};
+use crate::{Cause, ReadError, Remedy, Want, limits};
 
 /// Larger record batches are cut into blocks of about this many cells, and at least this many rows.
 const BLOCK_CELLS: usize = 1 << 18;
@@ -78,9 +78,8 @@ impl Block for Rows {
                 continue;
             }
             let Some(cell) = cells(array) else {
-                let fault =
-                    format!("values of type {} cannot be read; leave the column out with --ignore", array.data_type());
-                return Err(Cause::Format(fault).in_cell(self.first_row, column));
+                let fault = format!("values of type {} cannot be read", array.data_type());
+                return Err(Cause::Setting(fault, Remedy::Ignore).in_cell(self.first_row, column));
             };
             sink.reserve(array.len());
             for row in 0..array.len() {

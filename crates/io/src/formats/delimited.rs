@@ -16,6 +16,7 @@ pub(super) fn open(mut lines: Lines, delimiter: Option<u8>, header: Option<Heade
         Some(text.map(|text| Box::new(Rows { text, dialect }) as _))
     });
     let spelling = Spelling { decimal, dates: None };
+    let notes = notes.into_iter().map(Into::into).collect();
     Ok(Opened { numbered, spelling, notes, ..Opened::new(names, declared, Box::new(blocks)) })
 }
 

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use super::numbered_name;
 use crate::cells::{decimal_shown, is_missing_number, is_value, utf8};
 use crate::text::{Dialect, Fields};
-use crate::{Cause, Decimal, Header, ReadError, limits};
+use crate::{Cause, Decimal, Header, ReadError, Remedy, limits};
 
 /// In order of preference, where all else is equal.
 const DELIMITERS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
@@ -30,7 +30,7 @@ pub(super) struct Layout {
 impl Layout {
     pub fn find(head: &[u8], delimiter: Option<u8>, header: Option<Header>) -> Result<Self, ReadError> {
         if head.iter().take(64).filter(|&&byte| byte == 0).count() > 8 {
-            return Err(Cause::format("the file is not UTF-8 text; if it is UTF-16, pass --encoding utf-16le").into());
+            return Err(Cause::Setting("the file is not UTF-8 text".into(), Remedy::Utf16).into());
         }
         // Excel's own way to name the delimiter.
         let (named, first_line) = match head {

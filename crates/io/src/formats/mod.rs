@@ -24,7 +24,7 @@ use self::guard::guarded;
 use crate::cells::{Sink, Spelling};
 use crate::source::Bytes;
 use crate::text::Lines;
-use crate::{Cause, Format, ReadError, ReadOptions, Source, Want};
+use crate::{Cause, Format, Note, ReadError, ReadOptions, Source, Want};
 
 /// Some rows that any thread can parse.
 pub(crate) trait Block: Send {
@@ -74,7 +74,7 @@ pub(crate) struct Opened {
     pub numbered: bool,
     pub spelling: Spelling,
     /// What was skipped or assumed.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     pub blocks: Blocks,
     /// In a format that stores columns apart, this makes the blocks once it is known which columns are needed.
     pub projected: Option<Projection>,

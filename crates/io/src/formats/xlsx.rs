@@ -9,7 +9,7 @@ use super::{Opened, delimited};
 use crate::cells::decimal_shown;
 use crate::source::Bytes;
 use crate::text::Lines;
-use crate::{Cause, ReadError, ReadOptions, limits};
+use crate::{Cause, Note, ReadError, ReadOptions, Remedy, limits};
 
 /// Excel's own limit. It bounds what a false row number costs.
 const MAX_ROWS: u32 = 1 << 20;
@@ -41,7 +41,9 @@ pub(super) fn open(mut bytes: Bytes, options: &ReadOptions) -> Result<Opened, Re
     }
     let (name, csv) = found.ok_or_else(|| Cause::format("the workbook has no cells"))?;
     let mut opened = delimited::open(Lines::new(Box::new(Cursor::new(csv))), Some(b','), options.header)?;
-    opened.notes.extend((sheets.len() > 1).then(|| format!("read the sheet {name:?}; --sheet picks another")));
+    if sheets.len() > 1 {
+        opened.notes.push(Note { text: format!("read the sheet {name:?}"), remedy: Some(Remedy::Sheet) });
+    }
     Ok(opened)
 }
 

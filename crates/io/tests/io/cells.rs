@@ -1,6 +1,6 @@
 //! What cells mean, and which type a column of them gets.
 
-use opticom_io::{DateOrder, Decimal, ReadOptions};
+use opticom_io::{DateOrder, Decimal, ReadOptions, Remedy};
 
 use crate::{assert_refused, read, read_with, try_read};
 
@@ -145,4 +145,21 @@ fn evidence_in_the_last_row_of_a_long_file_counts() {
     let table = try_read("t.csv", text).unwrap();
     assert_eq!((table.rows(), table.lines.line(4400)), (4401, 4402));
     assert_eq!(crate::shown(&table.select(&[0, 4400]))[..2], ["late: _ 'red'", "day: [2024-02-01] [2024-02-13]"]);
+}
+
+#[test]
+fn an_error_has_a_remedy_and_names_no_flag() {
+    let cases = [
+        (b"a;b\n1.234;1\n".to_vec(), Some(Remedy::Decimal)),
+        (column(["01/02/2024"]).into(), Some(Remedy::DateOrder)),
+        (column(["2024-01-01", "2024-01-02", "soon"]).into(), Some(Remedy::Categorical)),
+        (numbers_and(&["12k"]).into(), Some(Remedy::CorrectCell)),
+        (numbers_and(&["inf"]).into(), None),
+        (b"a,b\nK\xf6ln,1\n".to_vec(), Some(Remedy::Encoding)),
+        (b"a\0,\0b\0\n\0".repeat(9), Some(Remedy::Utf16)),
+    ];
+    for (bytes, remedy) in cases {
+        let error = try_read("t.csv", bytes).unwrap_err();
+        assert!(error.remedy() == remedy && !error.to_string().contains("--"), "{error}: {:?}", error.remedy());
+    }
 }
