@@ -7,7 +7,7 @@ pub(crate) fn advice(remedy: Remedy) -> &'static str {
     match remedy {
         Remedy::Ignore => "leave the column out with --ignore",
         Remedy::Categorical => "if the column has labels, fit with --categorical",
-        Remedy::CorrectCell => "correct it, or pass the column to --categorical or --ignore",
+        Remedy::CorrectCell => "correct it, or pass the column to --categorical or --ignore, or the cell to --missing",
         Remedy::Target => "--target picks another",
         Remedy::Decimal => "pass --decimal point or --decimal comma",
         Remedy::DateOrder => "pass --dates dmy or --dates mdy",

@@ -71,6 +71,9 @@ pub(crate) struct ReadArgs {
     /// The worksheet of an xlsx file [default: the first with a table]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    /// The cells that mean "missing" beside empty ones, such as -999,unknown; or none [default: NA, ? and the like]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
+    missing: Option<Vec<String>>,
 }
 
 impl DataArgs {
@@ -89,6 +92,7 @@ impl ReadArgs {
             dates: self.dates,
             encoding: self.encoding.clone(),
             sheet: self.sheet.clone(),
+            missing: self.missing.clone().map(|marks| if marks == ["none"] { Vec::new() } else { marks }),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use opticom_table::{Column, Table, TableBuilder};
 use rayon::prelude::*;
 
-use crate::cells::{Rule, Sink};
+use crate::cells::{Missing, Rule, Sink};
 use crate::formats::{Block, Blocks, Opened, Poured};
 use crate::{Cause, ReadError};
 
@@ -27,13 +27,21 @@ pub struct Batches {
     file: String,
     opened: Opened,
     rules: Vec<Rule>,
+    missing: Missing,
     kept: Vec<usize>,
     whole: bool,
 }
 
 impl Batches {
-    pub(crate) fn new(file: String, opened: Opened, rules: Vec<Rule>, kept: Vec<usize>, whole: bool) -> Self {
-        Self { file, opened, rules, kept, whole }
+    pub(crate) fn new(
+        file: String,
+        opened: Opened,
+        rules: Vec<Rule>,
+        missing: Missing,
+        kept: Vec<usize>,
+        whole: bool,
+    ) -> Self {
+        Self { file, opened, rules, missing, kept, whole }
     }
 
     pub(crate) fn file(&self) -> &str {
@@ -56,9 +64,9 @@ impl Batches {
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         let mut blocks = std::mem::replace(&mut self.opened.blocks, Box::new(std::iter::empty()));
-        let Self { file, opened: Opened { names, consumed, .. }, rules, kept, .. } = &self;
+        let Self { file, opened: Opened { names, consumed, .. }, rules, missing, kept, .. } = &self;
         let parse = |block: Result<Box<dyn Block>, ReadError>| {
-            let batch = block.and_then(|block| parse(&*block, names, rules, kept));
+            let batch = block.and_then(|block| parse(&*block, names, rules, missing, kept));
             let batch = batch.map_err(|error| error.in_file(file, names))?;
             work(Batch { bytes_read: consumed.load(Ordering::Relaxed), ..batch })
         };
@@ -109,16 +117,23 @@ fn next_wave(blocks: &mut Blocks) -> Vec<Result<Box<dyn Block>, ReadError>> {
     wave
 }
 
-fn parse(block: &dyn Block, names: &[String], rules: &[Rule], kept: &[usize]) -> Result<Batch, ReadError> {
+fn parse(
+    block: &dyn Block,
+    names: &[String],
+    rules: &[Rule],
+    missing: &Missing,
+    kept: &[usize],
+) -> Result<Batch, ReadError> {
     let pour = |rule: &dyn Fn(usize) -> Rule| {
-        let mut sinks: Vec<Sink> = (0..rules.len()).map(|column| Sink::new(rule(column))).collect();
+        let mut sinks: Vec<Sink> = (0..rules.len()).map(|column| Sink::new(rule(column), missing)).collect();
         let poured = block.pour(&mut sinks)?;
         let column =
             |(sink, name): (Sink, &String)| Some(Column { values: sink.finish(poured.rows)?, name: name.clone() });
         Ok::<(Vec<_>, _), ReadError>((sinks.into_iter().zip(names).map(column).collect(), poured))
     };
     let (columns, Poured { rows, lines, empty_rows }) = pour(&|column| rules[column])?;
-    let table = Table::with_lines(columns.into_iter().flatten().collect(), rows, lines).map_err(Cause::format)?;
+    let mut table = Table::with_lines(columns.into_iter().flatten().collect(), rows, lines).map_err(Cause::format)?;
+    table.has_missing_marks = !missing.is_given();
     let mut texts = Vec::new();
     if !kept.is_empty() {
         texts = pour(&|column| if kept.contains(&column) { Rule::Text } else { Rule::Skip })?.0;

@@ -17,6 +17,9 @@ pub struct ReadOptions {
     pub encoding: Option<String>,
     /// The worksheet. Left unset, it is the first visible one with a table.
     pub sheet: Option<String>,
+    /// The cells that stand for a missing value, in place of `NA`, `?` and the like. Numbers and dates match by value.
+    /// An empty cell is always missing.
+    pub missing: Option<Vec<String>>,
 }
 
 /// A file format.

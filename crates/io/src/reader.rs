@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use opticom_table::{ExpectedColumns, Table, Want, find_name, find_names};
 
-use crate::cells::{Rule, Sink, Spelling};
+use crate::cells::{Missing, Rule, Sink, Spelling};
 use crate::formats::{self, Declared, Opened};
 use crate::{Batches, Cause, Note, ReadError, ReadOptions, Source};
 
@@ -158,8 +158,9 @@ impl TableReader {
 
     /// Settles the type of every wanted column, and returns the rows.
     pub fn batches(mut self) -> Result<Batches, ReadError> {
-        let rules = self.settle().map_err(|error| error.in_file(&self.file, &self.opened.names))?;
-        Ok(Batches::new(self.file, self.opened, rules, self.kept, self.whole))
+        let missing = Missing::new(self.options.missing.as_deref()).with_null(self.opened.null);
+        let rules = self.settle(&missing).map_err(|error| error.in_file(&self.file, &self.opened.names))?;
+        Ok(Batches::new(self.file, self.opened, rules, missing, self.kept, self.whole))
     }
 
     /// The file's columns whose cells are looked at.
@@ -169,7 +170,7 @@ impl TableReader {
         (0..self.wants.len()).filter(is_needed).collect()
     }
 
-    fn settle(&mut self) -> Result<Vec<Rule>, ReadError> {
+    fn settle(&mut self, missing: &Missing) -> Result<Vec<Rule>, ReadError> {
         self.opened.project(&self.needed())?;
         let forced = Spelling { decimal: self.options.decimal, dates: self.options.dates };
         let declared = &self.opened.declared;
@@ -177,7 +178,7 @@ impl TableReader {
             .map(|pair| if let (Want::Any, &Declared::Type(want)) = pair { want } else { *pair.0 })
             .collect();
         let sink = |(want, declared): (&Want, &Declared)| {
-            let mut sink = Sink::new(Rule::Skip);
+            let mut sink = Sink::new(Rule::Skip, missing);
             let is_text = !matches!(declared, Declared::Type(Want::Numbers | Want::Times));
             sink.survey = (is_text && !matches!(want, Want::Skip | Want::Blank | Want::Labels)).then(Box::default);
             sink

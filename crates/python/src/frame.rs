@@ -178,7 +178,9 @@ impl Columns<'_> {
         }
         let column = |(values, name): (Option<_>, &String)| Some(Column { values: values?, name: name.clone() });
         let columns = values.into_iter().zip(self.names).filter_map(column).collect();
-        Table::with_lines(columns, self.rows, Default::default()).map_err(value_error)
+        let mut table = Table::with_lines(columns, self.rows, Default::default()).map_err(value_error)?;
+        table.has_missing_marks = true;
+        Ok(table)
     }
 }
 

@@ -13,6 +13,7 @@ pub struct TableBuilder {
     columns: Vec<(String, Growing)>,
     rows: usize,
     lines: RowLines,
+    has_missing_marks: bool,
 }
 
 #[derive(Debug)]
@@ -36,6 +37,7 @@ impl TableBuilder {
             self.lines.append(self.rows, &batch.lines);
         }
         self.rows += rows;
+        self.has_missing_marks |= batch.has_missing_marks;
         for ((_, growing), column) in self.columns.iter_mut().zip(batch.into_columns()) {
             match (growing, column.values) {
                 (Growing::Numbers { numbers, .. }, Values::Numeric(new) | Values::Time(new)) => {
@@ -77,7 +79,9 @@ impl TableBuilder {
             };
             Column { name, values }
         };
-        Table::with_lines(self.columns.into_iter().map(column).collect(), self.rows, self.lines)
-            .expect("every batch has every column")
+        let mut table = Table::with_lines(self.columns.into_iter().map(column).collect(), self.rows, self.lines)
+            .expect("every batch has every column");
+        table.has_missing_marks = self.has_missing_marks;
+        table
     }
 }

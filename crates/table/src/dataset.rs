@@ -5,10 +5,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rayon::prelude::*;
 
-use crate::identifiers::{is_totals_row, reason_to_skip};
+use crate::identifiers::{are_identifiers, is_row_counter};
 use crate::lagged::Lagged;
+use crate::names::fold;
+use crate::totals::is_totals_row;
 use crate::{
-    Column, DataError, Labels, LagRange, Lags, MAX_LABELS, Role, Roles, SkippedColumn, Table, Values, find_names,
+    Column, DataError, Labels, LagRange, Lags, MAX_LABELS, Role, Roles, SkippedColumn, Spellings, Table, Values,
+    find_names,
 };
 
 /// Checked training data. Every row has a finite target and a positive weight, and no input is infinite.
@@ -53,7 +56,8 @@ impl<'a> std::ops::Deref for Dataset<'a> {
 pub enum Extent {
     /// All rows.
     Whole,
-    /// Some rows, or none. It numbers its groups as every other part does.
+    /// Some rows, or none. It numbers its groups as every other part does. Its labels keep their spellings, which only
+    /// the [counts of all rows](Spellings) can merge.
     Part,
 }
 
@@ -77,10 +81,9 @@ impl<'a> Dataset<'a> {
     }
 
     /// [`Self::from_table`] with one role for each column.
-    pub fn with_roles(table: Table<'a>, roles: &[Role], extent: Extent) -> Result<Self, DataError> {
-        let (rows, lines) = (table.rows(), table.lines.clone());
+    pub fn with_roles(mut table: Table<'a>, roles: &[Role], extent: Extent) -> Result<Self, DataError> {
         let (mut inputs, mut screened, mut target, mut weights, mut group) = (Vec::new(), Vec::new(), None, None, None);
-        for (mut column, &role) in table.into_columns().into_iter().zip(roles) {
+        for (mut column, &role) in table.take_columns().into_iter().zip(roles) {
             match (role, &column.values) {
                 (Role::Ignored, _) => {}
                 (Role::Target, _) => target = Some(column),
@@ -98,8 +101,8 @@ impl<'a> Dataset<'a> {
                 }
             }
         }
-        let inputs = Table::with_lines(inputs, rows, lines)?;
-        Self::checked(inputs, target.ok_or(DataError::NoTarget)?, weights, group, extent)?.screened(&screened)
+        let inputs = table.with_columns(inputs)?;
+        Self::checked(inputs, target.ok_or(DataError::NoTarget)?, weights, group, extent)?.screened(&screened, extent)
     }
 
     /// Checks the rows, and drops those without a target or with a weight of zero. Every column stays an input.
@@ -110,7 +113,7 @@ impl<'a> Dataset<'a> {
         groups: Option<Column>,
     ) -> Result<Self, DataError> {
         let screened = vec![false; inputs.columns().len()];
-        Self::checked(inputs, target, weights, groups, Extent::Whole)?.screened(&screened)
+        Self::checked(inputs, target, weights, groups, Extent::Whole)?.screened(&screened, Extent::Whole)
     }
 
     fn checked(
@@ -137,7 +140,7 @@ impl<'a> Dataset<'a> {
             target_name: target.name,
             target: values,
             weights,
-            groups: groups.map(|groups| numbered(&tidied(groups).values)),
+            groups: groups.map(|groups| numbered(groups.values)),
             rows_without_target: 0,
             rows_without_weight: 0,
             skipped_columns: Vec::new(),
@@ -156,22 +159,35 @@ impl<'a> Dataset<'a> {
         }
     }
 
-    /// Skips the identifiers among the inputs that `screened` marks, and tidies the labels of the rest.
-    fn screened(mut self, screened: &[bool]) -> Result<Self, DataError> {
-        let (rows, lines, alone) = (self.rows(), self.inputs.lines.clone(), screened.len() == 1);
+    /// Skips the identifiers among the inputs that `screened` marks, and merges the spellings of a whole table's labels.
+    fn screened(self, screened: &[bool], extent: Extent) -> Result<Self, DataError> {
+        let mut parts = self.0;
         let mut inputs = Vec::new();
-        for (column, &screened) in std::mem::take(&mut self.0.inputs).into_columns().into_iter().zip(screened) {
-            match (screened.then(|| reason_to_skip(&column, &self.target, alone)).flatten(), &column.values) {
-                (Some(reason), _) => {
-                    self.0.skipped_columns.push(SkippedColumn { name: column.name, reason: reason.into() })
+        for (Column { name, values }, &screened) in parts.inputs.take_columns().into_iter().zip(screened) {
+            let values = match values {
+                Values::Numeric(numbers) if screened && is_row_counter(&name, numbers.view()) => {
+                    parts.skipped_columns.push(SkippedColumn::row_counter(name));
+                    continue;
                 }
-                (None, Values::Categorical(labels)) if labels.names.len() > MAX_LABELS => {
-                    return Err(DataError::TooManyLabels(column.name));
+                Values::Categorical(labels) => {
+                    let spellings = Spellings::of(&labels, parts.inputs.has_missing_marks);
+                    if screened && are_identifiers(&spellings) {
+                        parts.skipped_columns.push(SkippedColumn::identifiers(name));
+                        continue;
+                    }
+                    if labels.names.len() > MAX_LABELS {
+                        return Err(DataError::TooManyLabels(name));
+                    }
+                    let merged = (extent == Extent::Whole).then(|| spellings.merged());
+                    Values::Categorical(if let Some(merged) = merged { labels.recoded(merged) } else { labels })
                 }
-                (None, _) => inputs.push(tidied(column)),
-            }
+                values => values,
+            };
+            inputs.push(Column { name, values });
         }
-        Ok(Self(DatasetParts { inputs: Table::with_lines(inputs, rows, lines)?, ..self.0 }))
+        parts.inputs = parts.inputs.with_columns(inputs)?;
+        parts.inputs.has_missing_marks &= extent == Extent::Part;
+        Ok(Self(parts))
     }
 
     /// Puts together rows that have passed the checks before, such as a sample of other data sets.
@@ -274,15 +290,8 @@ fn check(
     }
 }
 
-fn tidied(column: Column) -> Column {
-    match column.values {
-        Values::Categorical(labels) => Column { values: Values::Categorical(labels.tidied()), ..column },
-        _ => column,
-    }
-}
-
 /// Rows without a group form one of their own.
-fn number_groups(values: &Values) -> Vec<u32> {
+fn number_groups(values: Values) -> Vec<u32> {
     let mut numbers = HashMap::new();
     let mut number = |key: u64| {
         let next = numbers.len() as u32;
@@ -290,11 +299,12 @@ fn number_groups(values: &Values) -> Vec<u32> {
     };
     match values {
         Values::Numeric(keys) | Values::Time(keys) => keys.iter().map(|key| number((key + 0.0).to_bits())).collect(),
-        Values::Categorical(labels) => labels.codes.iter().map(|&code| number(code.into())).collect(),
+        Values::Categorical(labels) => labels.tidied().codes.iter().map(|&code| number(code.into())).collect(),
     }
 }
 
-fn hash_groups(values: &Values) -> Vec<u32> {
+/// Letter case is ignored, because a part cannot tell where it matters, and joining two groups leaks nothing.
+fn hash_groups(values: Values) -> Vec<u32> {
     fn hash(key: impl Hash) -> u32 {
         let mut hasher = DefaultHasher::new();
         key.hash(&mut hasher);
@@ -303,7 +313,8 @@ fn hash_groups(values: &Values) -> Vec<u32> {
     match values {
         Values::Numeric(keys) | Values::Time(keys) => keys.iter().map(|key| hash((key + 0.0).to_bits())).collect(),
         Values::Categorical(labels) => {
-            let hashes: Vec<u32> = labels.names.iter().map(hash).collect();
+            let labels = labels.tidied();
+            let hashes: Vec<u32> = labels.names.iter().map(|name| hash(fold(name))).collect();
             labels.codes.iter().map(|&code| hashes.get(code as usize).copied().unwrap_or(0)).collect()
         }
     }

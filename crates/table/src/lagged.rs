@@ -61,7 +61,7 @@ impl Lagged {
         }
         complete.sort_unstable();
         let (columns, roles) = built.into_iter().unzip();
-        let table = Table::with_lines(columns, table.rows(), table.lines.clone())?.select(&complete);
+        let table = table.with_columns(columns)?.select(&complete);
         Ok(Self { table, roles, lags, skipped })
     }
 }

@@ -114,6 +114,9 @@ pub struct Table<'a> {
     rows: usize,
     /// Where the rows came from, for messages.
     pub lines: RowLines,
+    /// Whether labels such as `NA` and `?` may stand for missing values. A reader leaves that open, since it takes the
+    /// whole column or a model to tell. Otherwise they are labels like any other.
+    pub has_missing_marks: bool,
 }
 
 /// Columns that do not form a table.
@@ -134,9 +137,20 @@ impl<'a> Table<'a> {
 
     /// Like [`Table::new`], for rows of known number and origin. There may be no column.
     pub fn with_lines(columns: Vec<Column<'a>>, rows: usize, lines: RowLines) -> Result<Self, TableError> {
-        let table = Self { columns, rows, lines };
+        let table = Self { columns, rows, lines, has_missing_marks: false };
         table.columns.iter().try_for_each(|column| table.check_length(column))?;
         Ok(table)
+    }
+
+    /// Other columns for the same rows.
+    pub fn with_columns<'b>(&self, columns: Vec<Column<'b>>) -> Result<Table<'b>, TableError> {
+        let table = Table::with_lines(columns, self.rows, self.lines.clone())?;
+        Ok(Table { has_missing_marks: self.has_missing_marks, ..table })
+    }
+
+    /// Takes the columns out, and leaves the rows without any.
+    pub(crate) fn take_columns(&mut self) -> Vec<Column<'a>> {
+        std::mem::take(&mut self.columns)
     }
 
     /// Checks that a column has as many rows as the table.
@@ -200,6 +214,6 @@ impl<'a> Table<'a> {
         let select = |column: &Column| Column { name: column.name.clone(), values: column.values.select(rows) };
         let mut lines = RowLines::default();
         rows.iter().enumerate().for_each(|(new, &old)| lines.set(new, self.lines.line(old)));
-        Table { columns: self.columns.iter().map(select).collect(), rows: rows.len(), lines }
+        Table { columns: self.columns.iter().map(select).collect(), rows: rows.len(), lines, ..*self }
     }
 }

@@ -1,11 +1,13 @@
 //! The type rules of every format: what a cell means, and what a column of such cells is.
 
+mod missing;
 mod number;
 mod rule;
 mod sink;
 mod survey;
 mod time;
 
+pub(crate) use missing::{Missing, is_usual_mark};
 pub(crate) use number::{decimal_shown, parse_flag, parse_number};
 pub(crate) use rule::Rule;
 pub(crate) use sink::{Cell, Sink, utf8};
@@ -22,20 +24,6 @@ use crate::{DateOrder, Decimal};
 pub(crate) struct Spelling {
     pub decimal: Option<Decimal>,
     pub dates: Option<DateOrder>,
-}
-
-const MISSING: [&str; 12] = ["", "NA", "N/A", "n/a", "?", "null", "NULL", "NaN", "nan", "#N/A", "<NA>", "\\N"];
-/// These could be labels.
-const MISSING_NUMBER: [&str; 9] = ["None", "NaT", "-nan", "n.a.", "-", "--", "–", "—", "."];
-
-/// Whether a cell stands for no label. Letter case counts, because `Na` is sodium.
-pub(crate) fn is_missing(cell: &[u8]) -> bool {
-    MISSING.iter().any(|word| cell == word.as_bytes())
-}
-
-/// Whether a cell stands for no value among numbers or dates.
-pub(crate) fn is_missing_number(cell: &[u8]) -> bool {
-    MISSING.iter().chain(&MISSING_NUMBER).any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// Whether a cell is a number, a truth value or a time in any spelling.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use opticom_table::{Labels, Values};
 
-use super::{Rule, Survey, format_time, is_missing, is_missing_number, parse_flag, parse_number, parse_time};
+use super::{Missing, Rule, Survey, format_time, parse_flag, parse_number, parse_time};
 use crate::{Cause, DateOrder, Decimal, Remedy, Want};
 
 /// A cell of a format that stores types.
@@ -20,26 +20,44 @@ pub(crate) enum Cell<'a> {
 
 /// Collects one column of one block.
 #[derive(Debug)]
-pub(crate) struct Sink {
+pub(crate) struct Sink<'a> {
     pub rule: Rule,
     /// Takes the cells of a skipped column.
     pub survey: Option<Box<Survey>>,
+    missing: &'a Missing,
     numbers: Vec<f64>,
-    codes: Vec<u32>,
-    known: HashMap<Box<[u8]>, u32>,
-    names: Vec<String>,
+    /// Boxed, so that the sinks of a wide row of numbers fit in the cache.
+    labels: Option<Box<LabelSink>>,
 }
 
-impl Sink {
-    pub fn new(rule: Rule) -> Self {
-        Self {
-            rule,
-            survey: None,
-            numbers: Vec::new(),
-            codes: Vec::new(),
-            known: HashMap::default(),
-            names: Vec::new(),
-        }
+#[derive(Debug, Default)]
+struct LabelSink {
+    labels: Labels,
+    known: HashMap<Box<[u8]>, u32>,
+}
+
+impl LabelSink {
+    fn push(&mut self, cell: &[u8], is_missing: impl FnOnce() -> bool) -> Result<(), Cause> {
+        let code = match self.known.get(cell) {
+            Some(&code) => code,
+            None => {
+                let mut code = Labels::MISSING;
+                if !is_missing() {
+                    code = self.labels.names.len() as u32;
+                    self.labels.names.push(utf8(cell)?.to_owned());
+                }
+                self.known.insert(cell.into(), code);
+                code
+            }
+        };
+        self.labels.codes.push(code);
+        Ok(())
+    }
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(rule: Rule, missing: &'a Missing) -> Self {
+        Self { rule, survey: None, missing, numbers: Vec::new(), labels: None }
     }
 
     /// Whether cells would be thrown away.
@@ -50,7 +68,7 @@ impl Sink {
     pub fn reserve(&mut self, rows: usize) {
         match self.rule {
             Rule::Numbers { .. } | Rule::Times(_) => self.numbers.reserve(rows),
-            Rule::Labels | Rule::Text => self.codes.reserve(rows),
+            Rule::Labels | Rule::Text => self.labels.get_or_insert_default().labels.codes.reserve(rows),
             Rule::Skip | Rule::Blank => {}
         }
     }
@@ -71,14 +89,14 @@ impl Sink {
 
     /// Takes a cell without padding.
     pub fn push(&mut self, cell: &[u8]) -> Result<(), Cause> {
+        let missing = self.missing;
         match self.rule {
-            Rule::Skip | Rule::Blank => self.survey.iter_mut().for_each(|survey| survey.add(cell)),
-            Rule::Numbers { decimal, want } => self.numbers.push(read_number(cell, decimal, want)?),
-            Rule::Times(order) => self.numbers.push(read_time(cell, order)?),
-            Rule::Labels | Rule::Text => {
-                let code = self.known.get(cell).copied().map_or_else(|| self.add_label(cell), Ok)?;
-                self.codes.push(code);
-            }
+            Rule::Skip | Rule::Blank => self.survey.iter_mut().for_each(|survey| survey.add(cell, missing)),
+            Rule::Numbers { .. } | Rule::Times(_) if missing.is_listed(cell) => self.numbers.push(f64::NAN),
+            Rule::Numbers { decimal, want } => self.numbers.push(read_number(cell, decimal, want, missing)?),
+            Rule::Times(order) => self.numbers.push(read_time(cell, order, missing)?),
+            Rule::Labels => self.labels.get_or_insert_default().push(cell, || missing.is_mark(cell))?,
+            Rule::Text => self.labels.get_or_insert_default().push(cell, || false)?,
         }
         Ok(())
     }
@@ -104,23 +122,19 @@ impl Sink {
         Ok(())
     }
 
-    fn add_label(&mut self, cell: &[u8]) -> Result<u32, Cause> {
-        let mut code = Labels::MISSING;
-        if self.rule == Rule::Text || !is_missing(cell) {
-            code = self.names.len() as u32;
-            self.names.push(utf8(cell)?.to_owned());
-        }
-        self.known.insert(cell.into(), code);
-        Ok(code)
-    }
-
-    pub fn finish(self, rows: usize) -> Option<Values<'static>> {
+    pub fn finish(mut self, rows: usize) -> Option<Values<'static>> {
         match self.rule {
             Rule::Skip => None,
             Rule::Blank => Some(Values::from(vec![f64::NAN; rows])),
-            Rule::Numbers { .. } => Some(Values::from(self.numbers)),
-            Rule::Times(_) => Some(Values::Time(ndarray::Array1::from(self.numbers).into())),
-            Rule::Labels | Rule::Text => Some(Values::Categorical(Labels { names: self.names, codes: self.codes })),
+            Rule::Numbers { .. } => {
+                self.missing.blank_numbers(&mut self.numbers);
+                Some(Values::from(self.numbers))
+            }
+            Rule::Times(_) => {
+                self.missing.blank_times(&mut self.numbers);
+                Some(Values::Time(ndarray::Array1::from(self.numbers).into()))
+            }
+            Rule::Labels | Rule::Text => Some(Values::Categorical(self.labels.unwrap_or_default().labels)),
         }
     }
 }
@@ -129,12 +143,12 @@ pub(crate) fn utf8(cell: &[u8]) -> Result<&str, Cause> {
     str::from_utf8(cell).map_err(|_| Cause::cell_with(cell, "is not UTF-8", Some(Remedy::Encoding)))
 }
 
-fn read_number(cell: &[u8], decimal: Option<Decimal>, want: Want) -> Result<f64, Cause> {
+fn read_number(cell: &[u8], decimal: Option<Decimal>, want: Want, missing: &Missing) -> Result<f64, Cause> {
     let either = || (parse_number(cell, Decimal::Point), parse_number(cell, Decimal::Comma));
     let number = match decimal {
         Some(decimal) => parse_number(cell, decimal),
         None => match either() {
-            (Some(point), Some(comma)) if point != comma => {
+            (Some(point), Some(comma)) if point != comma && !missing.is_mark(cell) => {
                 return Err(Cause::cell_with(cell, "may have decimals or thousands", Some(Remedy::Decimal)));
             }
             (point, comma) => point.or(comma),
@@ -142,8 +156,8 @@ fn read_number(cell: &[u8], decimal: Option<Decimal>, want: Want) -> Result<f64,
     };
     let (problem, remedy) = match number.or_else(|| parse_flag(cell)) {
         Some(number) if number.is_finite() => return Ok(number),
+        _ if missing.is_mark_among_values(cell) => return Ok(f64::NAN),
         Some(_) => ("is infinite", None),
-        None if is_missing_number(cell) => return Ok(f64::NAN),
         None if either() != (None, None) => ("has another decimal mark than the rest of the file", None),
         None if want == Want::Target => ("is not a number, and this column is the target", Some(Remedy::Target)),
         None => ("is not a number", (want == Want::Any).then_some(Remedy::CorrectCell)),
@@ -151,12 +165,12 @@ fn read_number(cell: &[u8], decimal: Option<Decimal>, want: Want) -> Result<f64,
     Err(Cause::cell_with(cell, problem, remedy))
 }
 
-fn read_time(cell: &[u8], order: Option<DateOrder>) -> Result<f64, Cause> {
+fn read_time(cell: &[u8], order: Option<DateOrder>, missing: &Missing) -> Result<f64, Cause> {
     let (problem, remedy) = match parse_time(cell).map(|readings| readings.under(order)) {
         Some(Some(seconds)) => return Ok(seconds),
         Some(None) if order.is_some() => ("has day and month in another order than the rest of the column", None),
         Some(None) => ("may have the day or the month first", Some(Remedy::DateOrder)),
-        None if is_missing_number(cell) => return Ok(f64::NAN),
+        None if missing.is_mark_among_values(cell) => return Ok(f64::NAN),
         None => ("is not a date or a time like 2024-01-31 08:30", Some(Remedy::Categorical)),
     };
     Err(Cause::cell_with(cell, problem, remedy))

@@ -2,7 +2,7 @@
 //!
 //! A column that is mostly numbers stays numeric whatever words it has, so that reading it stops at the first of them.
 
-use super::{Rule, Spelling, is_missing_number, parse_flag, parse_number, parse_time};
+use super::{Missing, Rule, Spelling, parse_flag, parse_number, parse_time};
 use crate::{DateOrder, Decimal, Want};
 
 /// Up to this many distinct values do no harm as labels.
@@ -48,7 +48,10 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    pub fn add(&mut self, cell: &[u8]) {
+    pub fn add(&mut self, cell: &[u8], missing: &Missing) {
+        if missing.is_mark(cell) {
+            return;
+        }
         let point = parse_number(cell, Decimal::Point).is_some();
         // Once the mark is plain, a number need not be read both ways.
         let comma = !(point && self.points > self.commas + 16) && parse_number(cell, Decimal::Comma).is_some();
@@ -64,7 +67,7 @@ impl Survey {
             self.ambiguous_dates |= readings.under(None).is_none();
         } else if parse_flag(cell).is_some() {
             self.flags += 1;
-        } else if !is_missing_number(cell) {
+        } else if !missing.is_mark_among_values(cell) {
             self.words.add(cell);
             let (number, unit) = cell.split_at(cell.iter().rposition(u8::is_ascii_digit).map_or(0, |last| last + 1));
             if number.len() <= 12 && !matches!(unit, [b'-' | b'_' | b'@', ..]) && super::is_value(number) {

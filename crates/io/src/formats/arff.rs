@@ -66,7 +66,7 @@ pub(super) fn open(mut lines: Lines) -> Result<Opened, ReadError> {
     let (dialect, zeros) = (if has_blanks && names.len() > 1 { BLANKS } else { COMMAS }, Arc::new(zeros));
     let blocks = sparse::blocks(lines, names.len(), move |text| Rows { text, dialect, zeros: zeros.clone() });
     let mut opened = Opened::new(names, declared, blocks);
-    opened.spelling.dates = dates;
+    (opened.spelling.dates, opened.null) = (dates, Some("?"));
     Ok(opened)
 }
 

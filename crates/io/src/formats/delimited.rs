@@ -2,13 +2,13 @@
 
 use super::layout::Layout;
 use super::{Block, Declared, Opened, Poured};
-use crate::cells::{Sink, Spelling};
+use crate::cells::{Missing, Sink, Spelling};
 use crate::text::{Dialect, Fields, Lines, Text};
-use crate::{Header, ReadError};
+use crate::{ReadError, ReadOptions};
 
-pub(super) fn open(mut lines: Lines, delimiter: Option<u8>, header: Option<Header>) -> Result<Opened, ReadError> {
+pub(super) fn open(mut lines: Lines, delimiter: Option<u8>, options: &ReadOptions) -> Result<Opened, ReadError> {
     let Layout { dialect, names, numbered, data_start, decimal, notes } =
-        Layout::find(lines.head()?, delimiter, header)?;
+        Layout::find(lines.head()?, delimiter, options.header, &Missing::new(options.missing.as_deref()))?;
     lines.take(data_start);
     let declared = vec![Declared::Nothing; names.len()];
     let blocks = std::iter::from_fn(move || {

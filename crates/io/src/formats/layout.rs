@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::numbered_name;
-use crate::cells::{decimal_shown, is_missing_number, is_value, utf8};
+use crate::cells::{Missing, decimal_shown, is_usual_mark, is_value, utf8};
 use crate::text::{Dialect, Fields};
 use crate::{Cause, Decimal, Header, ReadError, Remedy, limits};
 
@@ -28,7 +28,12 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn find(head: &[u8], delimiter: Option<u8>, header: Option<Header>) -> Result<Self, ReadError> {
+    pub fn find(
+        head: &[u8],
+        delimiter: Option<u8>,
+        header: Option<Header>,
+        missing: &Missing,
+    ) -> Result<Self, ReadError> {
         if head.iter().take(64).filter(|&&byte| byte == 0).count() > 8 {
             return Err(Cause::Setting("the file is not UTF-8 text".into(), Remedy::Utf16).into());
         }
@@ -38,7 +43,7 @@ impl Layout {
             _ => (None, 1),
         };
         let first_line = if let Some(Header::Line(line)) = header { line } else { first_line };
-        let sample = |delimiter| Sample::new(head, Dialect::csv(delimiter), first_line, header);
+        let sample = |delimiter| Sample::new(head, Dialect::csv(delimiter), first_line, header, missing);
         let sample = match delimiter.or(named) {
             Some(delimiter) => sample(delimiter),
             None => {
@@ -68,13 +73,13 @@ struct Row {
 }
 
 impl Row {
-    fn new(cells: Vec<Vec<u8>>, line: u64, start: usize, end: usize) -> Self {
+    fn new(cells: Vec<Vec<u8>>, line: u64, start: usize, end: usize, missing: &Missing) -> Self {
         // NumPy writes its header as a comment.
         let is_comment =
             matches!(cells[0][..], [b'#' | b'%'] | [b'#' | b'%', b' ' | b'#', ..] | [b'`', b'`', b'`', ..]);
         let kind = |cell: &Vec<u8>| match cell {
-            _ if is_missing_number(cell) => Kind::Missing,
             _ if is_value(cell) => Kind::Value,
+            _ if is_usual_mark(cell) || missing.is_listed(cell) => Kind::Missing,
             _ => Kind::Word,
         };
         Self { kinds: cells.iter().map(kind).collect(), cells, line, start, end, is_comment }
@@ -104,7 +109,7 @@ struct Sample {
 }
 
 impl Sample {
-    fn new(head: &[u8], dialect: Dialect, first_line: u64, header: Option<Header>) -> Self {
+    fn new(head: &[u8], dialect: Dialect, first_line: u64, header: Option<Header>, missing: &Missing) -> Self {
         let mut fields = Fields::new(head, dialect, 1);
         let (mut rows, mut all_cells, mut fault) = (Vec::new(), 0, None);
         while !fields.rest().is_empty() && rows.len() < SAMPLE_ROWS && (all_cells < SAMPLE_CELLS || rows.len() < 8) {
@@ -118,7 +123,7 @@ impl Sample {
                     break;
                 }
                 all_cells += cells.len();
-                rows.push(Row::new(cells, line, start, fields.position));
+                rows.push(Row::new(cells, line, start, fields.position, missing));
             }
         }
         // Later rows weigh more, because a preamble may be longer than the table.

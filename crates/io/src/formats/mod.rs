@@ -73,6 +73,8 @@ pub(crate) struct Opened {
     /// Whether the names were made up from the columns' positions.
     pub numbered: bool,
     pub spelling: Spelling,
+    /// What the format itself writes for an empty cell.
+    pub null: Option<&'static str>,
     /// What was skipped or assumed.
     pub notes: Vec<Note>,
     pub blocks: Blocks,
@@ -90,6 +92,7 @@ impl Opened {
             declared,
             numbered: false,
             spelling,
+            null: None,
             notes: Vec::new(),
             blocks,
             projected: None,
@@ -160,7 +163,7 @@ fn open_text(
         }
         _ => {
             let tab = (options.format == Some(Format::Tsv)).then_some(b'\t');
-            delimited::open(lines, options.delimiter.or(tab), options.header)
+            delimited::open(lines, options.delimiter.or(tab), options)
         }
     }?;
     Ok(Opened { consumed, ..opened })

@@ -40,7 +40,7 @@ pub(super) fn open(mut bytes: Bytes, options: &ReadOptions) -> Result<Opened, Re
         }
     }
     let (name, csv) = found.ok_or_else(|| Cause::format("the workbook has no cells"))?;
-    let mut opened = delimited::open(Lines::new(Box::new(Cursor::new(csv))), Some(b','), options.header)?;
+    let mut opened = delimited::open(Lines::new(Box::new(Cursor::new(csv))), Some(b','), options)?;
     if sheets.len() > 1 {
         opened.notes.push(Note { text: format!("read the sheet {name:?}"), remedy: Some(Remedy::Sheet) });
     }

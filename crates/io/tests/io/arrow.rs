@@ -106,3 +106,15 @@ fn only_wanted_columns_can_fail() {
     assert_eq!(only(1).unwrap_err(), "t.parquet:2: column 2 (\"wild\"): \"inf\" is infinite");
     assert_eq!(only(2).unwrap(), ["fine: 3 4"]);
 }
+
+#[test]
+fn given_marks_match_stored_numbers_by_value() {
+    let columns: [(&str, ArrayRef); 3] = [
+        ("whole", Arc::new(Int32Array::from(vec![-999, 1]))),
+        ("single", Arc::new(Float32Array::from(vec![2.0, -99.9]))),
+        ("double", Arc::new(Float64Array::from(vec![-999.0, -99.9]))),
+    ];
+    let file = parquet(&RecordBatch::try_from_iter(columns).unwrap(), Compression::SNAPPY);
+    let options = crate::missing::marks(&["-999", "-99.9"]);
+    assert_eq!(crate::read_with("t.parquet", file, &options), ["whole: _ 1", "single: 2 _", "double: _ _"]);
+}

@@ -5,6 +5,7 @@ mod arrow;
 mod as_saved;
 mod cells;
 mod limits;
+mod missing;
 mod output;
 mod properties;
 mod text_formats;
@@ -12,16 +13,19 @@ mod text_formats;
 mod xlsx;
 
 use opticom_io::{ReadError, ReadOptions, Source, format_time, read_table};
-use opticom_table::{Table, Values};
+use opticom_table::{MISSING_MARKS, Table, Values};
 
 fn try_read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Table<'static>, ReadError> {
     read_table(&Source::bytes(name, bytes), &ReadOptions::default())
 }
 
-/// Each column as `name: cell cell`, with labels in quotes, times in brackets and `_` for a missing value.
+/// Each column as `name: cell cell`, with labels in quotes, times in brackets and `_` for a missing value or an open mark.
 fn shown(table: &Table) -> Vec<String> {
+    let is_mark = |label: &str| table.has_missing_marks && MISSING_MARKS.contains(&label);
     let cell = |values: &Values, row: usize| match values {
-        Values::Categorical(labels) => labels.get(row).map_or("_".to_owned(), |label| format!("'{label}'")),
+        Values::Categorical(labels) => {
+            labels.get(row).filter(|label| !is_mark(label)).map_or("_".to_owned(), |label| format!("'{label}'"))
+        }
         Values::Numeric(numbers) | Values::Time(numbers) if numbers[row].is_nan() => "_".to_owned(),
         Values::Numeric(numbers) => numbers[row].to_string(),
         Values::Time(seconds) => format!("[{}]", format_time(seconds[row])),

@@ -51,8 +51,8 @@ fn identifiers_are_skipped_and_real_inputs_stay() {
     let scattered = |name: &str| Column::numeric(name, (0..rows).map(|row| (row * 7919 % 100_003) as f64));
     let columns = vec![
         counting("n"),
-        counting("year"),
-        scattered("CustomerID"),
+        counting("CustomerID"),
+        scattered("Index"),
         scattered("area"),
         Column::numeric("store_id", (0..rows).map(|row| (row % 50) as f64)),
         Column::categorical("remark", (0..rows).map(|row| format!("remark {row}"))),
@@ -61,23 +61,11 @@ fn identifiers_are_skipped_and_real_inputs_stay() {
         Column::numeric("y", sorted),
     ];
     let data = Dataset::from_table(table(columns.clone()), &Roles::default()).unwrap();
-    assert_eq!(names(&data), ["year", "area", "store_id", "street", "one"]);
-    assert_eq!(
-        data.skipped_columns().iter().map(|column| &column.name).collect::<Vec<_>>(),
-        ["n", "CustomerID", "remark"]
-    );
+    assert_eq!(names(&data), ["n", "Index", "area", "store_id", "street", "one"]);
+    assert_eq!(data.skipped_columns().iter().map(|column| &column.name).collect::<Vec<_>>(), ["CustomerID", "remark"]);
 
-    let roles = Roles {
-        numeric: vec!["n".into(), "CustomerID".into()],
-        categorical: vec!["remark".into()],
-        ..Roles::default()
-    };
+    let roles = Roles { numeric: vec!["CustomerID".into()], categorical: vec!["remark".into()], ..Roles::default() };
     assert_eq!(names(&Dataset::from_table(table(columns), &roles).unwrap()).len(), 8);
-    let unsorted = table([counting("n"), scattered("area"), Column::numeric("y", spread(rows, 0))]);
-    let law = table([counting("n"), scattered("area"), Column::numeric("y", (0..rows).map(|row| (row * row) as f64))]);
-    for table in [unsorted, law] {
-        assert_eq!(names(&Dataset::from_table(table, &Roles::default()).unwrap()), ["n", "area"]);
-    }
 }
 
 #[test]
