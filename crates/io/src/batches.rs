@@ -9,6 +9,11 @@ use crate::cells::{Missing, Rule, Sink};
 use crate::formats::{Block, Blocks, Opened, Poured};
 use crate::{Cause, ReadError};
 
+/// The blocks that are parsed at once end after this many cells, which take 16 MiB. Two such waves are in memory.
+const WAVE_CELLS: usize = 2 << 20;
+/// A batch's column takes as much memory as this many cells, beside its own.
+const COLUMN_CELLS: usize = 20;
+
 /// Some consecutive rows of a file. Where batches end depends on the file alone, not on the number of threads.
 #[derive(Debug, Clone)]
 pub struct Batch {
@@ -25,6 +30,8 @@ pub struct Batch {
 /// The rows of a table whose types are settled. Memory does not grow with their number.
 pub struct Batches {
     file: String,
+    /// The stored bytes, or 0 for a pipe.
+    size: u64,
     opened: Opened,
     rules: Vec<Rule>,
     missing: Missing,
@@ -35,13 +42,14 @@ pub struct Batches {
 impl Batches {
     pub(crate) fn new(
         file: String,
+        size: u64,
         opened: Opened,
         rules: Vec<Rule>,
         missing: Missing,
         kept: Vec<usize>,
         whole: bool,
     ) -> Self {
-        Self { file, opened, rules, missing, kept, whole }
+        Self { file, size, opened, rules, missing, kept, whole }
     }
 
     pub(crate) fn file(&self) -> &str {
@@ -64,19 +72,27 @@ impl Batches {
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         let mut blocks = std::mem::replace(&mut self.opened.blocks, Box::new(std::iter::empty()));
-        let Self { file, opened: Opened { names, consumed, .. }, rules, missing, kept, .. } = &self;
+        let Self { file, size, opened: Opened { names, consumed, .. }, rules, missing, kept, .. } = &self;
         let parse = |block: Result<Box<dyn Block>, ReadError>| {
-            let batch = block.and_then(|block| parse(&*block, names, rules, missing, kept));
+            let batch = block.and_then(|block| {
+                let mut batch = parse(&*block, names, rules, missing, kept)?;
+                // Rows differ in length, so the guess has a little to spare. For packed data it is too low.
+                let blocks = 1.02 * *size as f64 / block.bytes().max(1) as f64;
+                batch.table.expected_rows = (blocks * batch.table.rows() as f64) as usize;
+                Ok(batch)
+            });
             let batch = batch.map_err(|error| error.in_file(file, names))?;
             work(Batch { bytes_read: consumed.load(Ordering::Relaxed), ..batch })
         };
-        let (mut wave, mut done) = (next_wave(&mut blocks), Vec::new());
+        let columns = rules.iter().filter(|&&rule| rule != Rule::Skip).count();
+        let (mut wave, mut done) = (next_wave(&mut blocks, columns), Vec::new());
         if wave.is_empty() {
             wave.push(Ok(Box::new(NoRows)));
         }
         // While one wave is parsed, one thread delivers the last and reads the next.
         while !wave.is_empty() {
-            let advance = || done.into_iter().try_for_each(|result| consume(result?)).map(|()| next_wave(&mut blocks));
+            let advance =
+                || done.into_iter().try_for_each(|result| consume(result?)).map(|()| next_wave(&mut blocks, columns));
             let (next, parsed): (_, Vec<Result<T, E>>) =
                 rayon::join(advance, || wave.into_par_iter().with_max_len(1).map(parse).collect());
             (wave, done) = (next?, parsed);
@@ -103,14 +119,16 @@ impl Batches {
     }
 }
 
-/// Enough blocks to keep every thread busy. Nothing is read after an error.
-fn next_wave(blocks: &mut Blocks) -> Vec<Result<Box<dyn Block>, ReadError>> {
-    let mut wave = Vec::new();
+/// Enough blocks to keep every thread busy, unless their `columns` would take too much memory. Nothing is read after an error.
+fn next_wave(blocks: &mut Blocks, columns: usize) -> Vec<Result<Box<dyn Block>, ReadError>> {
+    let (mut wave, mut cells) = (Vec::new(), 0);
     while wave.len() < 2 * rayon::current_num_threads()
+        && (cells < WAVE_CELLS || wave.len() < 2)
         && let Some(block) = blocks.next()
     {
-        if block.is_err() {
-            *blocks = Box::new(std::iter::empty());
+        match &block {
+            Ok(block) => cells += (block.rows() + COLUMN_CELLS) * columns,
+            Err(_) => *blocks = Box::new(std::iter::empty()),
         }
         wave.push(block);
     }
@@ -127,16 +145,17 @@ fn parse(
     let pour = |rule: &dyn Fn(usize) -> Rule| {
         let mut sinks: Vec<Sink> = (0..rules.len()).map(|column| Sink::new(rule(column), missing)).collect();
         let poured = block.pour(&mut sinks)?;
+        let rows = poured.rows;
         let column =
-            |(sink, name): (Sink, &String)| Some(Column { values: sink.finish(poured.rows)?, name: name.clone() });
-        Ok::<(Vec<_>, _), ReadError>((sinks.into_iter().zip(names).map(column).collect(), poured))
+            move |(sink, name): (Sink, &String)| Some(Column { values: sink.finish(rows)?, name: name.clone() });
+        Ok::<_, ReadError>((sinks.into_iter().zip(names).map(column), poured))
     };
     let (columns, Poured { rows, lines, empty_rows }) = pour(&|column| rules[column])?;
-    let mut table = Table::with_lines(columns.into_iter().flatten().collect(), rows, lines).map_err(Cause::format)?;
+    let mut table = Table::with_lines(columns.flatten().collect(), rows, lines).map_err(Cause::format)?;
     table.has_missing_marks = !missing.is_given();
     let mut texts = Vec::new();
     if !kept.is_empty() {
-        texts = pour(&|column| if kept.contains(&column) { Rule::Text } else { Rule::Skip })?.0;
+        texts = pour(&|column| if kept.contains(&column) { Rule::Text } else { Rule::Skip })?.0.collect();
     }
     let kept = kept.iter().filter_map(|&column| texts[column].clone()).collect();
     Ok(Batch { table, kept, empty_rows, bytes_read: 0 })
@@ -151,6 +170,10 @@ impl Block for NoRows {
     }
 
     fn bytes(&self) -> usize {
+        0
+    }
+
+    fn rows(&self) -> usize {
         0
     }
 }

@@ -160,7 +160,8 @@ impl TableReader {
     pub fn batches(mut self) -> Result<Batches, ReadError> {
         let missing = Missing::new(self.options.missing.as_deref()).with_null(self.opened.null);
         let rules = self.settle(&missing).map_err(|error| error.in_file(&self.file, &self.opened.names))?;
-        Ok(Batches::new(self.file, self.opened, rules, missing, self.kept, self.whole))
+        let size = self.size().unwrap_or(0);
+        Ok(Batches::new(self.file, size, self.opened, rules, missing, self.kept, self.whole))
     }
 
     /// The file's columns whose cells are looked at.

@@ -32,7 +32,7 @@ impl TableBuilder {
             };
             self.columns = batch.columns().iter().map(|column| (column.name.clone(), empty(column))).collect();
         }
-        let rows = batch.rows();
+        let (rows, expected) = (batch.rows(), batch.expected_rows);
         if rows > 0 {
             self.lines.append(self.rows, &batch.lines);
         }
@@ -41,14 +41,14 @@ impl TableBuilder {
         for ((_, growing), column) in self.columns.iter_mut().zip(batch.into_columns()) {
             match (growing, column.values) {
                 (Growing::Numbers { numbers, .. }, Values::Numeric(new) | Values::Time(new)) => {
-                    numbers.try_reserve(rows)?;
+                    make_room(numbers, rows, expected)?;
                     match new.as_slice() {
                         Some(new) => numbers.extend_from_slice(new),
                         None => numbers.extend(&new),
                     }
                 }
                 (Growing::Labels { codes, known }, Values::Categorical(new)) => {
-                    codes.try_reserve(rows)?;
+                    make_room(codes, rows, expected)?;
                     known.try_reserve(new.names.len())?;
                     let recode = |name| {
                         let next = known.len() as u32;
@@ -84,4 +84,18 @@ impl TableBuilder {
         table.has_missing_marks = self.has_missing_marks;
         table
     }
+}
+
+/// Makes room for `rows` more cells, of `expected` in all.
+///
+/// The short columns of a wide table share pages, so they are copied as they grow and their spare room is not free.
+/// Steps of four that end at the expected length copy little, and reserve little if the rest of the rows never come.
+/// Past that length a column grows by a quarter.
+fn make_room<T>(cells: &mut Vec<T>, rows: usize, expected: usize) -> Result<(), TryReserveError> {
+    let needed = cells.len() + rows;
+    if needed <= cells.capacity() {
+        return Ok(());
+    }
+    let step = std::iter::successors(Some(expected), |step| Some(step / 4)).take_while(|&step| step >= needed).last();
+    cells.try_reserve_exact(step.map_or(rows.max(cells.len() / 4), |step| step - cells.len()))
 }

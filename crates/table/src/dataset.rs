@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use ndarray::ArrayView1;
 use rayon::prelude::*;
 
 use crate::identifiers::{are_identifiers, is_row_counter};
@@ -283,8 +284,11 @@ fn check(
     is_wrong: impl Fn(usize, f64) -> bool,
     fault: &'static str,
 ) -> Result<(), DataError> {
-    let numbers = column.values.numbers();
-    match numbers.and_then(|numbers| numbers.iter().enumerate().position(|(row, &x)| is_wrong(row, x))) {
+    let first_wrong = |numbers: ArrayView1<f64>| match numbers.as_slice() {
+        Some(numbers) => numbers.iter().enumerate().position(|(row, &x)| is_wrong(row, x)),
+        None => numbers.iter().enumerate().position(|(row, &x)| is_wrong(row, x)),
+    };
+    match column.values.numbers().and_then(first_wrong) {
         Some(row) => Err(DataError::Value { line: table.lines.line(row), name: column.name.clone(), fault }),
         None => Ok(()),
     }

@@ -1,7 +1,6 @@
 //! Finding a column by a name that a person typed.
 
-use std::collections::HashMap;
-
+use foldhash::{HashMap, HashMapExt};
 use unicode_normalization::UnicodeNormalization;
 
 /// A name that does not pick exactly one column.
@@ -59,7 +58,7 @@ pub fn find_names<'w>(
 
 /// The position of each key, or `None` if it has several.
 pub(crate) fn index<K: Eq + std::hash::Hash>(keys: impl Iterator<Item = K>) -> HashMap<K, Option<usize>> {
-    let mut positions = HashMap::new();
+    let mut positions = HashMap::with_capacity(keys.size_hint().0);
     for (position, key) in keys.enumerate() {
         positions.entry(key).and_modify(|found| *found = None).or_insert(Some(position));
     }

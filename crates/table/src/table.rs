@@ -117,6 +117,8 @@ pub struct Table<'a> {
     /// Whether labels such as `NA` and `?` may stand for missing values. A reader leaves that open, since it takes the
     /// whole column or a model to tell. Otherwise they are labels like any other.
     pub has_missing_marks: bool,
+    /// In a batch, a guess at the rows of all batches, for a [`TableBuilder`](crate::TableBuilder). Otherwise 0.
+    pub expected_rows: usize,
 }
 
 /// Columns that do not form a table.
@@ -137,7 +139,7 @@ impl<'a> Table<'a> {
 
     /// Like [`Table::new`], for rows of known number and origin. There may be no column.
     pub fn with_lines(columns: Vec<Column<'a>>, rows: usize, lines: RowLines) -> Result<Self, TableError> {
-        let table = Self { columns, rows, lines, has_missing_marks: false };
+        let table = Self { columns, rows, lines, ..Self::default() };
         table.columns.iter().try_for_each(|column| table.check_length(column))?;
         Ok(table)
     }
@@ -201,6 +203,9 @@ impl<'a> Table<'a> {
     /// The named columns, in that order and spelling.
     pub fn arranged(self, names: &[impl AsRef<str>]) -> Result<Self, NameError> {
         let own: Vec<&str> = self.columns.iter().map(|column| column.name.as_str()).collect();
+        if own.iter().copied().eq(names.iter().map(AsRef::as_ref)) {
+            return Ok(self);
+        }
         let positions = find_names(&own, names.iter().map(AsRef::as_ref))?;
         let mut values: Vec<_> = self.columns.into_iter().map(|column| Some(column.values)).collect();
         let column = |(position, name): (usize, &_)| {
@@ -214,6 +219,6 @@ impl<'a> Table<'a> {
         let select = |column: &Column| Column { name: column.name.clone(), values: column.values.select(rows) };
         let mut lines = RowLines::default();
         rows.iter().enumerate().for_each(|(new, &old)| lines.set(new, self.lines.line(old)));
-        Table { columns: self.columns.iter().map(select).collect(), rows: rows.len(), lines, ..*self }
+        Table { columns: self.columns.iter().map(select).collect(), rows: rows.len(), lines, expected_rows: 0, ..*self }
     }
 }

@@ -77,14 +77,24 @@ impl<'a> Sink<'a> {
     /// This spares plain numbers a separate search for the end of their field.
     #[inline(always)]
     pub fn push_prefix(&mut self, text: &[u8], delimiter: u8) -> Option<usize> {
-        let Rule::Numbers { decimal: Some(Decimal::Point), .. } = self.rule else { return None };
-        let (number, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
-        let length = length + usize::from(text.get(length) == Some(&b'\r'));
+        let survey = match self.rule {
+            Rule::Numbers { decimal: Some(Decimal::Point), .. } => None,
+            _ => Some(self.survey.as_mut().filter(|_| !self.missing.is_given())?),
+        };
+        let (number, digits) = match *text {
+            [digit @ b'0'..=b'9', next, ..] if next == delimiter => (f64::from(digit - b'0'), 1),
+            _ => fast_float2::parse_partial::<f64, _>(text).ok()?,
+        };
+        let length = digits + usize::from(text.get(digits) == Some(&b'\r'));
         let next = *text.get(length)?;
-        ((next == delimiter || next == b'\n') && number.is_finite()).then(|| {
-            self.numbers.push(number);
-            length
-        })
+        if !((next == delimiter || next == b'\n') && number.is_finite()) {
+            return None;
+        }
+        match survey {
+            Some(survey) => survey.add_number(&text[..digits], true),
+            None => self.numbers.push(number),
+        }
+        Some(length)
     }
 
     /// Takes a cell without padding.

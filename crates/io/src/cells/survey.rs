@@ -2,6 +2,10 @@
 //!
 //! A column that is mostly numbers stays numeric whatever words it has, so that reading it stops at the first of them.
 
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+
 use super::{Missing, Rule, Spelling, parse_flag, parse_number, parse_time};
 use crate::{DateOrder, Decimal, Want};
 
@@ -12,19 +16,37 @@ const FEW: usize = 12;
 #[derive(Debug, Default)]
 struct Tally {
     cells: u64,
-    seen: Vec<Vec<u8>>,
+    distinct: usize,
+    /// Bit d is set once the lone digit d was seen. Wide tables consist mostly of these.
+    digits: u16,
+    /// The hashes of other values, which need no allocation in each of thousands of columns.
+    hashes: [u32; FEW + 1],
 }
 
 impl Tally {
+    #[inline(always)]
     fn add(&mut self, cell: &[u8]) {
         self.cells += 1;
-        if self.is_few() && !self.seen.iter().any(|seen| seen == cell) {
-            self.seen.push(cell.to_vec());
+        if let &[digit @ b'0'..=b'9'] = cell {
+            let bit = 1 << (digit - b'0');
+            self.distinct += usize::from(self.digits & bit == 0 && self.is_few());
+            self.digits |= bit;
+        } else if self.is_few() {
+            self.add_by_hash(cell);
+        }
+    }
+
+    fn add_by_hash(&mut self, cell: &[u8]) {
+        // The lowest bit tells a hash from an unused place.
+        let hash = FixedState::default().hash_one(cell) as u32 | 1;
+        if !self.hashes.contains(&hash) {
+            self.hashes[self.distinct] = hash;
+            self.distinct += 1;
         }
     }
 
     fn is_few(&self) -> bool {
-        self.seen.len() <= FEW
+        self.distinct <= FEW
     }
 }
 
@@ -53,13 +75,8 @@ impl Survey {
             return;
         }
         let point = parse_number(cell, Decimal::Point).is_some();
-        // Once the mark is plain, a number need not be read both ways.
-        let comma = !(point && self.points > self.commas + 16) && parse_number(cell, Decimal::Comma).is_some();
-        if point || comma {
-            self.numbers.add(cell);
-            self.fractions += u64::from(cell.iter().any(|byte| matches!(byte, b'.' | b',')));
-            self.points += u64::from(!comma);
-            self.commas += u64::from(!point);
+        if point || parse_number(cell, Decimal::Comma).is_some() {
+            self.add_number(cell, point);
         } else if let Some(readings) = parse_time(cell) {
             self.times += 1;
             self.days_first += u64::from(readings.month_first.is_none());
@@ -76,11 +93,24 @@ impl Survey {
         }
     }
 
+    /// Takes a cell that is a number with a decimal point, or else with a decimal comma.
+    #[inline(always)]
+    pub fn add_number(&mut self, cell: &[u8], point: bool) {
+        self.numbers.add(cell);
+        if cell.len() > 1 && cell.iter().any(|byte| matches!(byte, b'.' | b',')) {
+            // Once the mark is plain, a number need not be read both ways.
+            let is_plain = self.points > self.commas + 16;
+            self.fractions += 1;
+            self.points += u64::from(point && (is_plain || parse_number(cell, Decimal::Comma).is_none()));
+            self.commas += u64::from(!point);
+        }
+    }
+
     /// Whether more cells are likely to matter: there was no value or only one word, or the signs conflict.
     pub fn is_open(&self, want: Want, spelling: Spelling) -> bool {
         let values = self.numbers.cells + self.times + self.flags;
         let no_order = self.ambiguous_dates && spelling.dates.is_none() && self.days_first + self.months_first == 0;
-        let no_type = if values == 0 { self.words.seen.len() <= 1 } else { self.words.cells > 0 };
+        let no_type = if values == 0 { self.words.distinct <= 1 } else { self.words.cells > 0 };
         no_order || (want == Want::Any && no_type)
     }
 
@@ -116,15 +146,15 @@ impl Survey {
         let Self { numbers, words, units, .. } = self;
         let values = numbers.cells + self.times + self.flags;
         let strays = words.cells == 0 || 10 * words.cells < values || (words.cells == 1 && values > 1);
-        let quantities = !words.is_few() && units.seen.len() <= 3 && 10 * units.cells >= 9 * words.cells;
+        let quantities = !words.is_few() && units.distinct <= 3 && 10 * units.cells >= 9 * words.cells;
         if strays || quantities {
             return false;
         }
         if self.times > numbers.cells {
-            return words.cells > self.times && words.seen.len() > 2;
+            return words.cells > self.times && words.distinct > 2;
         }
-        let distinct = numbers.seen.len();
-        let grades = numbers.is_few() && (2 * distinct as u64 <= numbers.cells || distinct <= words.seen.len());
+        let distinct = numbers.distinct;
+        let grades = numbers.is_few() && (2 * distinct as u64 <= numbers.cells || distinct <= words.distinct);
         let codes = !words.is_few() && (self.fractions == 0 || words.cells > values);
         grades || codes
     }

@@ -131,6 +131,10 @@ impl Block for Rows {
     fn bytes(&self) -> usize {
         self.text.bytes.len()
     }
+
+    fn rows(&self) -> usize {
+        self.text.lines
+    }
 }
 
 impl Rows {

@@ -92,6 +92,10 @@ impl Block for Rows {
     fn bytes(&self) -> usize {
         self.batch.num_rows() * self.batch.num_columns() * size_of::<f64>()
     }
+
+    fn rows(&self) -> usize {
+        self.batch.num_rows()
+    }
 }
 
 type Cells<'a> = Box<dyn Fn(usize) -> Cell<'a> + 'a>;

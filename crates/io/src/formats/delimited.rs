@@ -44,4 +44,8 @@ impl Block for Rows {
     fn bytes(&self) -> usize {
         self.text.bytes.len()
     }
+
+    fn rows(&self) -> usize {
+        self.text.lines
+    }
 }

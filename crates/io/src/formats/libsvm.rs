@@ -101,4 +101,8 @@ impl Block for Rows {
     fn bytes(&self) -> usize {
         self.0.bytes.len()
     }
+
+    fn rows(&self) -> usize {
+        self.0.lines
+    }
 }

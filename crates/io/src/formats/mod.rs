@@ -33,6 +33,9 @@ pub(crate) trait Block: Send {
 
     /// The memory that the block holds.
     fn bytes(&self) -> usize;
+
+    /// The most rows that it can give.
+    fn rows(&self) -> usize;
 }
 
 pub(crate) type Blocks = Box<dyn Iterator<Item = Result<Box<dyn Block>, ReadError>> + Send>;

@@ -9,6 +9,7 @@ mod missing;
 mod output;
 mod properties;
 mod text_formats;
+mod wide;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 
