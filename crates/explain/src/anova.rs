@@ -1,10 +1,8 @@
-//! The exact ANOVA decomposition of narrow multilinear grids.
-//!
-//! A mean over one input is a weighted sum of a grid's slices, and the basis functions sum to one. So the component
-//! `∏ᵢ∈u (I − Eᵢ) ∏ᵢ∉u Eᵢ f` of each set u of inputs is again a grid, on the axes of u.
+//! The exact ANOVA decomposition of a model's narrow multilinear grids, with each input distributed as in training.
 
 use std::collections::BTreeMap;
 
+use opticom_grid::anova::{Factor, components};
 use opticom_grid::{Basis, Cells, Grid, GridSum, NodeValues, Points, Shape, ShapeAxis, Term};
 use opticom_model::Model;
 
@@ -35,14 +33,9 @@ impl Anova {
         let mut merged = BTreeMap::<Shape, Vec<f64>>::new();
         for term in terms {
             let NodeValues::Dense(values) = term.grid.values() else { continue };
-            let mut pieces = vec![(term.grid.shape().clone(), values.clone())];
-            for input in inputs(model, term.grid.shape()) {
-                let weights = mean_weights(model, input, term.grid.shape());
-                let means: Vec<_> =
-                    pieces.iter_mut().map(|(shape, values)| centre(model, input, &weights, shape, values)).collect();
-                pieces.extend(means);
-            }
-            for (shape, values) in pieces {
+            let shape = term.grid.shape();
+            let factors: Vec<_> = inputs(model, shape).into_iter().map(|input| factor(model, input, shape)).collect();
+            for (shape, values) in components(shape, values, &factors) {
                 add(merged.entry(shape).or_insert_with(|| vec![0.0; values.len()]), &values, term.coefficient);
             }
         }
@@ -53,7 +46,7 @@ impl Anova {
                 continue;
             }
             let sum = anova.components.entry(inputs(model, &shape)).or_default();
-            let grid = Grid::dense(shape, Basis::Multilinear, values).expect("a piece has one value a node");
+            let grid = Grid::dense(shape, Basis::Multilinear, values).expect("a component has one value a node");
             sum.terms.push(Term { coefficient: 1.0, grid });
         }
         anova
@@ -71,9 +64,10 @@ fn inputs(model: &Model, shape: &Shape) -> Vec<usize> {
     inputs
 }
 
-/// The mean of each product of basis functions on the axes that read `input`. An input may have several.
-fn mean_weights(model: &Model, input: usize, shape: &Shape) -> Vec<f64> {
-    let own: Vec<_> = shape.axes().iter().filter(|axis| input_of(model, axis) == input).collect();
+/// The axes that read `input`, with the mean of each product of their basis functions.
+fn factor(model: &Model, input: usize, shape: &Shape) -> Factor {
+    let (axes, own): (_, Vec<&ShapeAxis>) =
+        shape.axes().iter().enumerate().filter(|(_, axis)| input_of(model, axis) == input).unzip();
     let local = Shape::new(own.iter().map(|axis| axis.axis).enumerate()).expect("part of a shape is a shape");
     let atoms = atoms(&model.inputs[input]);
     let features = own.iter().map(|axis| &model.features[axis.coordinate]);
@@ -90,26 +84,5 @@ fn mean_weights(model: &Model, input: usize, shape: &Shape) -> Vec<f64> {
             }
         }
     }
-    weights
-}
-
-/// Takes the mean over `input` out of `values`, and returns it as a grid on the other axes.
-fn centre(model: &Model, input: usize, weights: &[f64], shape: &Shape, values: &mut [f64]) -> (Shape, Vec<f64>) {
-    let (own, others): (Vec<_>, Vec<_>) = shape.axes().iter().partition(|axis| input_of(model, axis) == input);
-    let (along, starts) = (node_offsets(&own), node_offsets(&others));
-    let mean = |start: usize| {
-        let mean: f64 = along.iter().zip(weights).map(|(offset, weight)| weight * values[start + offset]).sum();
-        along.iter().for_each(|offset| values[start + offset] -= mean);
-        mean
-    };
-    let rest = Shape::new(others.iter().map(|axis| (axis.coordinate, axis.axis))).expect("part of a shape is a shape");
-    (rest, starts.into_iter().map(mean).collect())
-}
-
-/// The node numbers that some of a shape's axes span, row-major.
-fn node_offsets(axes: &[&ShapeAxis]) -> Vec<usize> {
-    axes.iter().fold(vec![0], |offsets, entry| {
-        let along = |start: usize| (0..entry.axis.nodes()).map(move |node| start + node * entry.stride as usize);
-        offsets.into_iter().flat_map(along).collect()
-    })
+    Factor { axes, weights }
 }

@@ -14,6 +14,7 @@
 //! # Ok::<(), opticom_grid::GridError>(())
 //! ```
 
+pub mod anova;
 mod axis;
 mod error;
 mod gradient;
