@@ -6,8 +6,9 @@ use opticom_model::{Input, NumericInput};
 
 use super::plot::{Plot, Scale};
 use super::text::{number_to, shorten, time};
-use crate::effects::is_discrete;
-use crate::{Effect, InputSummary, Positions, Quality, Surface};
+use crate::effects::{Effect, Positions, Surface, is_discrete};
+use crate::explanation::InputSummary;
+use crate::quality::Quality;
 
 /// The commonest labels whose effects are drawn.
 pub(super) const LABELS: usize = 10;

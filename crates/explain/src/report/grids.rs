@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use opticom_grid::{Basis, Grid, NodeValues};
 use opticom_model::Model;
 
-use super::text::{counted, escape, grouped};
+use super::text::{counted, escape, grouped, section};
 
 /// The rows that are open at first, and all that are listed.
 const ROWS: [usize; 2] = [8, 200];
 /// The inputs that a row names.
 const NAMES: usize = 12;
 
-pub(super) fn section(model: &Model) -> String {
+pub(super) fn listing(model: &Model) -> String {
     let mut by_inputs = BTreeMap::<(BTreeSet<usize>, &str), Vec<&Grid>>::new();
     for grid in model.grids.terms.iter().map(|term| &term.grid) {
         let kind = match (grid.basis(), grid.values()) {
@@ -39,7 +39,7 @@ pub(super) fn section(model: &Model) -> String {
     let (grids, values) = (counted(model.grids.terms.len(), "grid"), counted(model.grids.stored_nodes(), "value"));
     let lead =
         format!("The model is a sum of {grids} with {values} at their nodes, listed here by the inputs they read.");
-    super::section("The grids", &lead, &body)
+    section("The grids", &lead, &body)
 }
 
 fn row(model: &Model, inputs: &BTreeSet<usize>, kind: &str, grids: &[&Grid]) -> String {

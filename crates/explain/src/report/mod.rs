@@ -7,9 +7,8 @@ mod text;
 
 use opticom_model::{Link, Method, Model};
 
-use crate::explanation::LEADING_INPUTS;
-use crate::{Explanation, Interaction};
-use text::{counted, escape, grouped, number, percent};
+use crate::explanation::{Explanation, Interaction, LEADING_INPUTS};
+use text::{counted, escape, grouped, number, percent, section};
 
 /// The self-contained page for a model and its [explanation](crate::explain).
 pub fn html_report(model: &Model, explanation: &Explanation) -> String {
@@ -22,7 +21,7 @@ pub fn html_report(model: &Model, explanation: &Explanation) -> String {
         importances(explanation, &ranked),
         effects(model, explanation, &ranked),
         interactions(model, explanation),
-        grids::section(model),
+        grids::listing(model),
     ];
     format!(
         "<!doctype html>\n<html lang='en'>\n<meta charset='utf-8'>\n\
@@ -39,10 +38,6 @@ pub fn html_report(model: &Model, explanation: &Explanation) -> String {
         env!("CARGO_PKG_VERSION"),
         explanation.seed,
     )
-}
-
-fn section(title: &str, lead: &str, body: &str) -> String {
-    format!("<section><h2>{title}</h2><p>{lead}</p>{body}</section>")
 }
 
 fn figure(title: &str, aside: &str, chart: &str) -> String {

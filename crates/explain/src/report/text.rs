@@ -77,6 +77,10 @@ pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
 }
 
+pub(super) fn section(title: &str, lead: &str, body: &str) -> String {
+    format!("<section><h2>{title}</h2><p>{lead}</p>{body}</section>")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
