@@ -7,7 +7,7 @@ use opticom::{Model, Table};
 pub(crate) struct ExtraArgs {
     /// Add lower and upper: an interval that holds the target with this probability, such as 0.9
     #[arg(long, value_name = "P", value_parser = parse_coverage)]
-    interval: Option<f64>,
+    pub interval: Option<f64>,
     /// Add gradient_<input>: the prediction's derivative by each numeric input
     #[arg(long)]
     gradient: bool,

@@ -6,6 +6,7 @@
 mod expected;
 mod feature;
 mod gradient;
+mod imputation;
 mod input;
 mod model;
 mod output;
@@ -14,6 +15,7 @@ mod report;
 mod rows;
 mod simulate;
 mod spread;
+mod unknown;
 mod warp;
 
 pub use feature::Feature;
@@ -29,4 +31,5 @@ pub use report::{AdaptiveReport, FitReport, Method, PaperReport};
 pub use rows::{InputError, Rows};
 pub use simulate::Simulation;
 pub use spread::{IntervalError, Spread};
+pub use unknown::{CellCount, UnknownCells};
 pub use warp::Warp;

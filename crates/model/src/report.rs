@@ -36,6 +36,12 @@ pub struct FitReport {
     pub estimated_rmse: Option<f64>,
     /// For each input, its share of what the model explains. The shares sum to 1, or are all 0.
     pub importances: Vec<f64>,
+    /// The weighted mean of the predictions on the training rows, which is the baseline of the contributions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_prediction: Option<f64>,
+    /// Whether a cell that the model cannot know widens its row's interval. It does not in models of release 0.1.0.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub widens_intervals: bool,
     /// Whatever the user should know: a search cut short, a solver that did not converge.
     pub notes: Vec<String>,
     /// Set by the paper's two methods.

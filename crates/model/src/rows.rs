@@ -34,6 +34,23 @@ pub enum InputError {
         /// The input's name.
         name: String,
     },
+    /// A row's weight is missing, negative or infinite.
+    #[error("line {line}: a weight must be a finite number of at least 0")]
+    Weight {
+        /// The line of the file, or the row counted from 1.
+        line: u64,
+    },
+    /// The weights are more or fewer than the rows.
+    #[error("there are {found} weights for {rows} rows")]
+    WeightCount {
+        /// The number of weights.
+        found: usize,
+        /// The number of rows.
+        rows: usize,
+    },
+    /// All weights are zero.
+    #[error("no row has a weight above zero")]
+    NoWeight,
 }
 
 #[derive(Debug)]
@@ -118,13 +135,17 @@ impl<'a> Rows<'a> {
         self.sources.iter().zip(inputs).find_map(infinite).map_or(Ok(()), Err)
     }
 
-    /// The number of rows with a label that training never saw.
-    pub fn count_unseen(&self) -> usize {
-        let has_unseen = |&input: &usize| matches!(&self.sources[input], Source::Labels(_, recoded) if recoded.contains(&CategoricalInput::UNSEEN));
-        let inputs: Vec<usize> = (0..self.sources.len()).filter(has_unseen).collect();
-        (0..self.len)
-            .filter(|&row| inputs.iter().any(|&input| self.get(row, input) == CategoricalInput::UNSEEN))
-            .count()
+    /// Whether an input's column names a label that training never saw. It may be that no row has it.
+    pub(crate) fn may_have_unseen(&self, input: usize) -> bool {
+        matches!(&self.sources[input], Source::Labels(_, recoded) if recoded.contains(&CategoricalInput::UNSEEN))
+    }
+
+    /// Whether any cell of an input passes `test`. The scan of numbers has no branch, so that it vectorises.
+    pub(crate) fn any(&self, input: usize, test: impl Fn(f64) -> bool) -> bool {
+        match &self.sources[input] {
+            Source::Numbers(numbers) => numbers.fold(false, |any, &x| any | test(x)),
+            Source::Labels(..) => (0..self.len).any(|row| test(self.get(row, input))),
+        }
     }
 
     /// The number of rows.
@@ -143,6 +164,17 @@ impl<'a> Rows<'a> {
         match &self.sources[input] {
             Source::Numbers(numbers) => numbers[row],
             Source::Labels(codes, recoded) => recoded.get(codes[row] as usize).copied().unwrap_or(f64::NAN),
+        }
+    }
+
+    /// One input's cells in the given rows.
+    pub fn column(&self, input: usize, rows: impl Iterator<Item = usize>) -> Vec<f64> {
+        match &self.sources[input] {
+            Source::Numbers(numbers) => {
+                let numbers = numbers.view();
+                rows.map(|row| numbers[row]).collect()
+            }
+            Source::Labels(..) => rows.map(|row| self.get(row, input)).collect(),
         }
     }
 

@@ -1,9 +1,17 @@
 //! Prediction intervals: how large a model's errors are, and where.
 
+use std::cell::LazyCell;
+
 use ndarray::Array2;
 use opticom_grid::{GridSum, Points};
 
+use crate::imputation::{self, DRAWS, Imputer};
 use crate::{Feature, Input, InputError, InputKind, Model, NumericInput, Rows, Table, Warp};
+
+/// The errors that are added to the imputed predictions of one row: eight for each.
+const ERRORS: usize = 8 * DRAWS;
+/// Error j goes with the draw `j · LATTICE mod DRAWS`. Their ratio is near the golden one, so the pairs spread evenly.
+const LATTICE: usize = 79;
 
 /// The distribution of `target − prediction`. Its quantile at level p is `q(p) · exp(s(x))`, where s is the first of
 /// the scales if `q(p)` is negative, and else the second.
@@ -54,6 +62,24 @@ impl Spread {
         Ok([1.0 - coverage, 1.0 + coverage].map(|twice| self.quantiles.apply(twice / 2.0)))
     }
 
+    /// [`ERRORS`] equally likely values of q, rising.
+    fn errors(&self) -> Vec<f64> {
+        (0..ERRORS).map(|i| self.quantiles.apply((i as f64 + 0.5) / ERRORS as f64)).collect()
+    }
+
+    /// The ends that leave equal tails of `prediction + error` outside `coverage`, over the imputed copies of a row.
+    fn mixed_ends(&self, predictions: &[f64], coordinates: &[f64], errors: &[f64], coverage: f64) -> [f64; 2] {
+        let mut scales = self.scales.each_ref().map(|scale| scale.values(Points::new(coordinates, DRAWS)));
+        scales.iter_mut().flatten().for_each(|scale| *scale = scale.exp());
+        let target = |(j, &error): (usize, &f64)| {
+            let draw = j * LATTICE % DRAWS;
+            predictions[draw] + error * scales[usize::from(error >= 0.0)][draw]
+        };
+        let mut targets: Vec<f64> = errors.iter().enumerate().map(target).collect();
+        let tail = ((1.0 - coverage) / 2.0 * ERRORS as f64) as usize;
+        [tail, ERRORS - 1 - tail].map(|rank| *targets.select_nth_unstable_by(rank, f64::total_cmp).1)
+    }
+
     /// The nearest value to `end` that a target can take.
     fn possible(&self, end: f64, inwards: fn(f64) -> f64) -> f64 {
         (if self.whole { inwards(end) + 0.0 } else { end }).clamp(self.range[0], self.range[1])
@@ -71,12 +97,16 @@ impl Spread {
 impl Model {
     /// Two columns: the ends of an interval that holds a new row's target with probability `coverage`, on average
     /// over rows like the training rows. It always holds the prediction.
+    ///
+    /// A row with [unknown cells](Model::unknown_cells) gets a wider one, which also holds the target with that
+    /// probability if those cells are distributed as in training. Such a row costs up to 128 predictions.
     pub fn interval(&self, table: &Table, coverage: f64) -> Result<Array2<f64>, IntervalError> {
         if !(0.0 < coverage && coverage < 1.0) {
             return Err(IntervalError::Coverage(coverage));
         }
         let spread = self.spread.as_ref().ok_or(IntervalError::Uncalibrated)?;
         let [below, above] = spread.ends(coverage)?;
+        let imputer = self.report.widens_intervals.then(|| Imputer::new(self));
         Ok(Rows::of(self, table)?.map_blocks(2, |block, len| {
             let mut predictions = vec![0.0; len];
             self.predict_block(block, &mut predictions);
@@ -86,7 +116,18 @@ impl Model {
                 predictions.iter().zip(down).map(|(p, s)| spread.possible(p + below * s.exp(), f64::ceil).min(*p));
             let upper =
                 predictions.iter().zip(up).map(|(p, s)| spread.possible(p + above * s.exp(), f64::floor).max(*p));
-            lower.chain(upper).collect()
+            let mut ends: Vec<f64> = lower.chain(upper).collect();
+            let Some(imputer) = &imputer else { return ends };
+            let (errors, mut scratch) = (LazyCell::new(|| spread.errors()), Vec::new());
+            for (row, unknown) in imputer.rows(block, len) {
+                let cells: Vec<f64> = block[row..].iter().step_by(len).copied().collect();
+                let imputed = imputer.predictions(&cells, predictions[row], &unknown, &mut scratch);
+                let coordinates = imputation::coordinates(&spread.features, &cells, &unknown, &imputed);
+                let [low, high] = spread.mixed_ends(&imputed, &coordinates, &errors, coverage);
+                ends[row] = ends[row].min(spread.possible(low, f64::ceil));
+                ends[len + row] = ends[len + row].max(spread.possible(high, f64::floor));
+            }
+            ends
         }))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use opticom::io::{Batch, CsvText};
-use opticom::model::Rows;
+use opticom::model::UnknownCells;
 use opticom::{Model, Monitor, Table, Values};
 
 use crate::args::{DataArgs, ModelArgs};
@@ -32,7 +32,7 @@ pub(crate) struct Predict {
 #[derive(Default)]
 struct Remarks {
     outside: u64,
-    unseen: u64,
+    unknown: UnknownCells,
     empty: u64,
 }
 
@@ -69,7 +69,7 @@ impl Predict {
         )?;
         drop(progress);
         out.finish()?;
-        remarks.tell(&model);
+        remarks.tell(&model, self.extras.interval.is_some());
         Ok(())
     }
 
@@ -77,7 +77,7 @@ impl Predict {
     fn columns(&self, model: &Model, table: &Table, remarks: &mut Remarks) -> anyhow::Result<Vec<(String, Vec<f64>)>> {
         let predictions = model.predict(table)?;
         remarks.outside = predictions.outside as u64;
-        remarks.unseen = Rows::of(model, table)?.count_unseen() as u64;
+        remarks.unknown = model.unknown_cells(table)?;
         Ok(vec![("prediction".to_owned(), predictions.values)])
     }
 
@@ -109,11 +109,11 @@ impl Predict {
 impl Remarks {
     fn add(&mut self, other: &Self) {
         self.outside += other.outside;
-        self.unseen += other.unseen;
+        self.unknown.merge(&other.unknown);
         self.empty += other.empty;
     }
 
-    fn tell(&self, model: &Model) {
+    fn tell(&self, model: &Model, intervals: bool) {
         let outside = match model.extrapolation {
             opticom::Extrapolation::Hold => "had an input outside the training range; the value at its edge was held",
             opticom::Extrapolation::Linear => {
@@ -122,11 +122,11 @@ impl Remarks {
         };
         let notes = [
             (self.outside, outside),
-            (self.unseen, "had a label that training never saw"),
             (self.empty, "had no value at all and got no prediction; NA marks a missing value"),
         ];
         for (rows, what) in notes.into_iter().filter(|&(rows, _)| rows > 0) {
             output::tell("note", format_args!("{} {what}", count(rows, "row")));
         }
+        self.unknown.notes(model, intervals).into_iter().for_each(|note| output::tell("note", note));
     }
 }

@@ -22,7 +22,7 @@ pub fn export_json(model: &Model) -> String {
         "lags": model.lags.terms.iter().map(lag).collect::<Value>(),
         "lag_group": model.lags.group,
         "report": model.report,
-        "intervals": model.spread.as_ref().map(intervals),
+        "intervals": model.spread.as_ref().map(|spread| intervals(model, spread)),
         "grids": grids(&model.grids),
     });
     description.to_string() + "\n"
@@ -32,10 +32,11 @@ fn lag(lag: &Lag) -> Value {
     json!({"input": lag.name(), "column": lag.column, "steps": lag.steps})
 }
 
-fn intervals(Spread { features, scales: [below, above], quantiles, range, whole }: &Spread) -> Value {
+fn intervals(model: &Model, Spread { features, scales: [below, above], quantiles, range, whole }: &Spread) -> Value {
     json!({
         "levels": quantiles.knots(), "quantiles": quantiles.values(), "range": range, "whole": whole,
         "features": features.iter().map(feature).collect::<Value>(), "below": grids(below), "above": grids(above),
+        "widened": model.report.widens_intervals, "unlearned_blanks": model.unlearned_blanks(),
     })
 }
 
