@@ -11,6 +11,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 
 use crate::anova::{Anova, is_exact};
+use crate::baseline::Baseline;
 use crate::measure::{Purpose, draw, stream};
 use crate::part::{Part, affordable};
 use crate::sample::{Donor, Sample, add, mean};
@@ -26,8 +27,7 @@ pub struct Contributor<'m> {
     model: &'m Model,
     exact: Anova,
     walks: Vec<Walks<'m>>,
-    /// The sum of the grids at the baseline.
-    centre: f64,
+    baseline: Baseline,
 }
 
 impl<'m> Contributor<'m> {
@@ -49,12 +49,13 @@ impl<'m> Contributor<'m> {
         }
         let exact = Anova::new(model, &exact);
         let centre = exact.mean + walks.iter().map(|walks| walks.mean).sum::<f64>();
-        Self { model, exact, walks, centre }
+        Self { model, exact, walks, baseline: Baseline::new(model, centre, seed) }
     }
 
-    /// The prediction before any input is known.
+    /// The weighted mean prediction on the training rows. A model of release 0.1.0 does not store it, and has the
+    /// prediction for its grids' mean under independent inputs instead.
     pub fn baseline(&self) -> f64 {
-        self.model.output.apply(self.centre)
+        self.model.output.apply(self.baseline.sum)
     }
 
     /// Whether no part of the contributions is sampled.
@@ -82,10 +83,13 @@ impl<'m> Contributor<'m> {
             inputs.iter().for_each(|input| add(&mut shares[input * len..], &values, 1.0 / inputs.len() as f64));
         }
         self.walks.iter().for_each(|walks| walks.add_shares(coordinates, len, &mut shares));
+        for &(input, shift) in &self.baseline.shifts {
+            shares[input * len..][..len].iter_mut().for_each(|share| *share += shift);
+        }
         // One factor a row carries the shares through the link and the bounds.
-        let mut sums = vec![self.centre; len];
+        let mut sums = vec![self.baseline.sum; len];
         shares.chunks_exact(len).for_each(|column| add(&mut sums, column, 1.0));
-        let factors: Vec<f64> = sums.iter().map(|&sum| self.model.output.secant(self.centre, sum)).collect();
+        let factors: Vec<f64> = sums.iter().map(|&sum| self.model.output.secant(self.baseline.sum, sum)).collect();
         for column in shares.chunks_exact_mut(len) {
             column.iter_mut().zip(&factors).for_each(|(share, factor)| *share = *share * factor + 0.0);
         }

@@ -1,11 +1,12 @@
 //! Effect curves and surfaces: the mean prediction while one or two inputs are held, less the overall mean.
 
 use opticom_grid::simd::dot;
-use opticom_model::{Input, InputKind, NumericInput, Rows};
+use opticom_model::{Input, InputKind, NumericInput};
 use serde::{Deserialize, Serialize};
 
 use crate::measure::{Purpose, atoms, draw, stream};
 use crate::part::{Part, Player, affordable};
+use crate::population::Population;
 use crate::sample::{Donor, Sample, add, mean};
 
 /// The work for all curves, and for each surface, in about nanoseconds.
@@ -151,15 +152,16 @@ impl<'a> Background<'a> {
         Effect { missing: values.pop().unwrap_or_default(), at, values, error }
     }
 
-    pub fn surface(&self, players: [&Player; 2], rows: Option<&Rows>) -> Surface {
+    pub fn surface(&self, players: [&Player; 2], rows: Option<&Population>) -> Surface {
         let [a, b] = players.map(|player| player.input);
         let at = [a, b].map(|input| Positions::of_side(&self.part.model.inputs[input]));
         let cells = at[0].x.iter().flat_map(|&x| at[1].x.iter().map(move |&y| vec![(a, x), (b, y)]));
         let (values, error) = self.hold(&players, cells);
-        let count = |rows: &Rows| {
+        let count = |real: &Population| {
+            let rows = &real.rows;
             let mut counts = vec![vec![0; at[1].x.len()]; at[0].x.len()];
             let cell = |row| at[0].nearest(rows.get(row, a)).zip(at[1].nearest(rows.get(row, b)));
-            (0..rows.len()).filter_map(cell).for_each(|(i, j)| counts[i][j] += 1);
+            (0..rows.len()).filter(|&row| real.weight(row) > 0.0).filter_map(cell).for_each(|(i, j)| counts[i][j] += 1);
             counts
         };
         let values = values.chunks(at[1].x.len().max(1)).map(<[f64]>::to_vec).collect();

@@ -1,14 +1,18 @@
 //! Everything that is known about a model as a whole, as plain data.
 
-use opticom_model::{InputError, Model, Rows, Table};
+use opticom_model::{InputError, Model, Table};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::effects::Background;
+use crate::contributions::Contributor;
+use crate::effects::{Background, Effect, Surface};
+use crate::importance;
+use crate::local::LocalEffect;
 use crate::measure::{Purpose, draw, stream};
 use crate::part::Part;
+use crate::population::Population;
+use crate::quality::Quality;
 use crate::sobol::{Indices, promising_pairs, variances};
-use crate::{Contributor, Effect, LocalEffect, Quality, Surface, importance};
 
 /// The interactions that are listed, and those of them that get a surface.
 const INTERACTIONS: [usize; 2] = [20, 6];
@@ -80,7 +84,18 @@ pub struct Interaction {
 
 /// Explains a model, on the current thread pool. `data` adds the errors on its rows and measures importances on them.
 pub fn explain(model: &Model, data: Option<&Table>, seed: u64) -> Result<Explanation, InputError> {
-    let rows = data.map(|table| Rows::of(model, table)).transpose()?.filter(|rows| !rows.is_empty());
+    explain_weighted(model, data, None, seed)
+}
+
+/// [`explain`], where each row of `data` counts by its weight in the errors, the importances and the local effects.
+pub fn explain_weighted(
+    model: &Model,
+    data: Option<&Table>,
+    weights: Option<&[f64]>,
+    seed: u64,
+) -> Result<Explanation, InputError> {
+    let rows = data.map(|table| Population::new(model, table, weights)).transpose()?;
+    let rows = rows.filter(|real| !real.rows.is_empty());
     let part = &Part::whole(model);
     let importances: Vec<_> = if rows.is_none() && model.report.importances.len() == model.inputs.len() {
         model.report.importances.iter().map(|&share| (share, None)).collect()
@@ -117,11 +132,15 @@ pub fn explain(model: &Model, data: Option<&Table>, seed: u64) -> Result<Explana
         inputs: (0..model.inputs.len()).into_par_iter().map(summary).collect(),
         interactions: interactions(part, &singles.inputs, rows.as_ref(), seed),
         contribution_error: contribution_error(part, seed),
-        quality: data.map(|table| Quality::new(model, table, seed)).transpose()?.flatten(),
+        quality: data
+            .zip(rows.as_ref())
+            .map(|(table, rows)| Quality::new(model, table, rows, seed))
+            .transpose()?
+            .flatten(),
     })
 }
 
-fn interactions(part: &Part, singles: &[Indices], rows: Option<&Rows>, seed: u64) -> Vec<Interaction> {
+fn interactions(part: &Part, singles: &[Indices], rows: Option<&Population>, seed: u64) -> Vec<Interaction> {
     let pairs = promising_pairs(part, singles);
     if pairs.is_empty() {
         return Vec::new();

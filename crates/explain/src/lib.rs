@@ -1,7 +1,7 @@
 //! What a fitted model has learned: effects, importances, Sobol indices, contributions, and a report of them.
 //!
 //! Means and variances take the inputs as independent, each distributed as in training. Only [`importances`] and
-//! [`Quality`] look at real rows. Whatever is sampled follows from a seed, on any number of threads.
+//! [`Quality`] look at real rows, which may have weights. Whatever is sampled follows from a seed, on any number of threads.
 //!
 //! ```
 //! use opticom_explain::{Contributor, explain, html_report};
@@ -15,6 +15,7 @@
 //! ```
 
 mod anova;
+mod baseline;
 mod contributions;
 mod effects;
 mod explanation;
@@ -22,6 +23,7 @@ mod importance;
 mod local;
 mod measure;
 mod part;
+mod population;
 mod quality;
 mod report;
 mod sample;
@@ -29,8 +31,8 @@ mod sobol;
 
 pub use contributions::Contributor;
 pub use effects::{Effect, Positions, Surface};
-pub use explanation::{Explanation, InputSummary, Interaction, explain};
-pub use importance::importances;
+pub use explanation::{Explanation, InputSummary, Interaction, explain, explain_weighted};
+pub use importance::{importances, weighted_importances};
 pub use local::LocalEffect;
 pub use quality::Quality;
 pub use report::html_report;

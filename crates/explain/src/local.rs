@@ -3,13 +3,12 @@
 //! Each step of the curve is the mean change of the prediction across that step, on the rows that lie in or next to it.
 
 use opticom_grid::simd::dot;
-use opticom_model::Rows;
-use rand::seq::index;
 use serde::{Deserialize, Serialize};
 
-use crate::Positions;
+use crate::effects::Positions;
 use crate::measure::{Purpose, stream};
 use crate::part::{Part, Player, affordable};
+use crate::population::Population;
 use crate::sample::{Donor, Sample, add, mean};
 
 /// The work for one curve, in about nanoseconds.
@@ -28,9 +27,9 @@ pub struct LocalEffect {
 
 impl LocalEffect {
     /// `None` for labels, which have no order, and for a column without values.
-    pub(crate) fn new(part: &Part, player: &Player, at: &Positions, rows: &Rows, seed: u64) -> Option<Self> {
+    pub(crate) fn new(part: &Part, player: &Player, at: &Positions, real: &Population, seed: u64) -> Option<Self> {
         let (input, steps) = (player.input, at.x.len().saturating_sub(1));
-        let mut pool = index::sample(&mut stream(seed, Purpose::Rows, 0), rows.len(), POOL.min(rows.len())).into_vec();
+        let (rows, mut pool) = (&real.rows, real.sample(POOL, &mut stream(seed, Purpose::Rows, 0)));
         pool.retain(|&row| !rows.get(row, input).is_nan());
         if at.labels.is_some() || steps == 0 || pool.is_empty() {
             return None;

@@ -15,6 +15,7 @@ pub(crate) enum Purpose {
     Effects,
     Contributions,
     Rows,
+    Baseline,
 }
 
 pub(crate) fn stream(seed: u64, purpose: Purpose, batch: usize) -> ChaCha8Rng {
@@ -42,21 +43,24 @@ pub(crate) fn atoms(input: &Input) -> Vec<(f64, f64)> {
 
 /// The coordinates of a Latin hypercube of `len` rows.
 pub(crate) fn draw(part: &Part, len: usize, rng: &mut ChaCha8Rng) -> Vec<f64> {
-    part.coordinates(len, |input| {
-        let (atoms, shift) = (atoms(&part.model.inputs[input]), rng.random::<f64>());
-        let (mut atom, mut below) = (0, 0.0);
-        // The upper strata mirror the lower ones, so even a short column has the right mean rank.
-        let mut value = |stratum: usize| {
-            let rank = (stratum as f64 + if 2 * stratum < len { shift } else { 1.0 - shift }) / len as f64;
-            while atom + 1 < atoms.len() && below + atoms[atom].1 <= rank {
-                (atom, below) = (atom + 1, below + atoms[atom].1);
-            }
-            atoms[atom].0
-        };
-        let mut column: Vec<f64> = (0..len).map(&mut value).collect();
-        column.shuffle(rng);
-        column
-    })
+    part.coordinates(len, |input| draw_column(&part.model.inputs[input], len, rng))
+}
+
+/// One value of an input from each of `len` equally likely strata, in a drawn order.
+pub(crate) fn draw_column(input: &Input, len: usize, rng: &mut ChaCha8Rng) -> Vec<f64> {
+    let (atoms, shift) = (atoms(input), rng.random::<f64>());
+    let (mut atom, mut below) = (0, 0.0);
+    // The upper strata mirror the lower ones, so even a short column has the right mean rank.
+    let mut value = |stratum: usize| {
+        let rank = (stratum as f64 + if 2 * stratum < len { shift } else { 1.0 - shift }) / len as f64;
+        while atom + 1 < atoms.len() && below + atoms[atom].1 <= rank {
+            (atom, below) = (atom + 1, below + atoms[atom].1);
+        }
+        atoms[atom].0
+    };
+    let mut column: Vec<f64> = (0..len).map(&mut value).collect();
+    column.shuffle(rng);
+    column
 }
 
 /// A sampled quantity and its standard error.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use opticom_grid::{Basis, NodeValues, Term};
-use opticom_model::{Feature, Model};
+use opticom_model::Model;
 
 /// An input that some grid reads, with all that must be recomputed when it changes.
 #[derive(Debug, Default)]
@@ -47,6 +47,16 @@ impl<'m> Part<'m> {
         Self { model, terms, players }
     }
 
+    /// All grids of the inputs that share a grid with another input.
+    pub fn coupled(&self) -> Self {
+        let inputs =
+            |term: &'m Term| term.grid.shape().axes().iter().map(|a| self.model.features[a.coordinate].input());
+        let shared = self.terms.iter().filter(|term| inputs(term).min() != inputs(term).max());
+        let coupled: BTreeSet<usize> = shared.flat_map(|term| inputs(term)).collect();
+        let terms = self.terms.iter().filter(|term| inputs(term).any(|input| coupled.contains(&input)));
+        Self::new(self.model, terms.copied().collect())
+    }
+
     pub fn player(&self, input: usize) -> Option<&Player> {
         self.players.binary_search_by_key(&input, |player| player.input).ok().map(|found| &self.players[found])
     }
@@ -61,13 +71,16 @@ impl<'m> Part<'m> {
         self.cost() + self.players.iter().map(|player| player.cost).sum::<f64>()
     }
 
-    /// The coordinates of `len` rows, given the column of each player's input. Other inputs count as missing.
+    /// The coordinates of `len` rows, given the column of each player's input. Those that no grid reads stay zero.
     pub fn coordinates(&self, len: usize, mut column: impl FnMut(usize) -> Vec<f64>) -> Vec<f64> {
-        let mut block = vec![f64::NAN; self.model.inputs.len() * len];
+        let mut coordinates = vec![0.0; self.model.features.len() * len];
         for player in &self.players {
-            block[player.input * len..][..len].copy_from_slice(&column(player.input));
+            let values = column(player.input);
+            for &feature in &player.features {
+                self.model.features[feature].column(&values, &mut coordinates[feature * len..][..len]);
+            }
         }
-        Feature::coordinates(&self.model.features, &block, len)
+        coordinates
     }
 }
 

@@ -5,14 +5,15 @@ use rand::seq::index;
 use serde::{Deserialize, Serialize};
 
 use crate::measure::{Purpose, stream};
+use crate::population::Population;
 
 /// The rows that are kept for plots.
 const SHOWN: usize = 1500;
 
-/// The errors on the rows that were given, each counted once.
+/// The errors on the rows that were given, each counted by its weight.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Quality {
-    /// The rows that have a target.
+    /// The rows that have a target, and a weight above zero.
     pub rows: usize,
     /// The root of the mean squared error.
     pub rmse: f64,
@@ -28,17 +29,21 @@ pub struct Quality {
 
 impl Quality {
     /// `None` if the table has no targets.
-    pub(crate) fn new(model: &Model, table: &Table, seed: u64) -> Result<Option<Self>, InputError> {
+    pub(crate) fn new(model: &Model, table: &Table, real: &Population, seed: u64) -> Result<Option<Self>, InputError> {
         let Some(targets) = table.column(&model.target).ok().and_then(|column| column.values.numbers()) else {
             return Ok(None);
         };
-        let pairs = targets.iter().copied().zip(model.predict(table)?.values);
-        let pairs: Vec<(f64, f64)> = pairs.filter(|pair| pair.0.is_finite()).collect();
+        let predictions = model.predict(table)?.values;
+        let counted = (0..table.rows()).filter(|&row| targets[row].is_finite() && real.weight(row) > 0.0);
+        let (pairs, weights): (Vec<_>, Vec<_>) =
+            counted.map(|row| ((targets[row], predictions[row]), real.weight(row))).unzip();
         if pairs.is_empty() {
             return Ok(None);
         }
-        let mean =
-            |of: &dyn Fn(f64, f64) -> f64| pairs.iter().map(|&(y, p)| of(y, p)).sum::<f64>() / pairs.len() as f64;
+        let total: f64 = weights.iter().sum();
+        let mean = |of: &dyn Fn(f64, f64) -> f64| {
+            pairs.iter().zip(&weights).map(|(&(y, p), weight)| weight * of(y, p)).sum::<f64>() / total
+        };
         let (centre, mse) = (mean(&|y, _| y), mean(&|y, p| (y - p).powi(2)));
         let variance = mean(&|y, _| (y - centre).powi(2));
         let shown = index::sample(&mut stream(seed, Purpose::Rows, 0), pairs.len(), SHOWN.min(pairs.len()));

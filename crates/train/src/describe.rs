@@ -4,53 +4,132 @@ use ndarray::ArrayView1;
 use opticom_model::{CategoricalInput, Column, Input, InputKind, Labels, NumericInput, Table, Values};
 use rayon::prelude::*;
 
+use crate::thinning::{thinned, thinned_by_weight};
+
 /// The number of quantiles that a model keeps for each numeric input.
 const QUANTILES: usize = 128;
 /// Quantiles come from about this many values of a longer column, which puts them within 1 % of their rank.
 const SAMPLE: usize = 1 << 15;
 
-/// Describes every column. Each row counts once, whatever its weight.
-pub(crate) fn describe(table: &Table) -> Vec<Input> {
-    table.columns().par_iter().map(describe_column).collect()
+/// Describes every column. Quantiles and shares follow the weights. Ranges and the sets of labels cover all rows.
+pub(crate) fn describe(table: &Table, weights: Option<&[f64]>) -> Vec<Input> {
+    // Equal weights change no bit. Others are divided by the largest, so that no sum overflows.
+    let relative = weights.filter(|weights| weights.iter().any(|&weight| weight != weights[0])).map(|weights| {
+        let heaviest = weights.iter().copied().fold(0.0, f64::max);
+        Vec::from_iter(weights.iter().map(|weight| (weight / heaviest).max(f64::MIN_POSITIVE)))
+    });
+    table.columns().par_iter().map(|column| describe_column(column, relative.as_deref())).collect()
 }
 
-fn describe_column(column: &Column) -> Input {
+fn describe_column(column: &Column, weights: Option<&[f64]>) -> Input {
     let (kind, present) = match &column.values {
-        Values::Numeric(numbers) => describe_numbers(numbers.view(), false),
-        Values::Time(seconds) => describe_numbers(seconds.view(), true),
-        Values::Categorical(labels) => describe_labels(labels),
+        Values::Numeric(numbers) => describe_numbers(numbers.view(), weights, false),
+        Values::Time(seconds) => describe_numbers(seconds.view(), weights, true),
+        Values::Categorical(labels) => describe_labels(labels, weights),
     };
-    Input { name: column.name.clone(), kind, missing_share: 1.0 - present as f64 / column.values.rows().max(1) as f64 }
+    // Both sums run in the rows' order, so a column without a blank gets exactly 0.
+    let total = weights.map_or(column.values.rows().max(1) as f64, |weights| weights.iter().sum());
+    Input { name: column.name.clone(), kind, missing_share: 1.0 - present / total }
 }
 
-fn describe_numbers(numbers: ArrayView1<f64>, time: bool) -> (InputKind, usize) {
+/// The distribution, and the weight of the rows that have a value.
+fn describe_numbers(numbers: ArrayView1<f64>, weights: Option<&[f64]>, time: bool) -> (InputKind, f64) {
     let present = || numbers.iter().copied().filter(|x| !x.is_nan());
     let (min, max, count) =
         present().fold((f64::INFINITY, f64::NEG_INFINITY, 0), |(min, max, n), x| (x.min(min), x.max(max), n + 1));
     if count == 0 {
-        return (InputKind::Numeric(NumericInput { time, min: 0.0, max: 0.0, quantiles: vec![0.0] }), 0);
+        return (InputKind::Numeric(NumericInput { time, min: 0.0, max: 0.0, quantiles: vec![0.0] }), 0.0);
     }
-    // Multiples of the golden ratio spread the sample evenly, and do not resonate with periodic data.
-    let threshold = (u64::MAX / count as u64).saturating_mul(SAMPLE as u64);
-    let sampled = |i: u64| i.wrapping_mul(0x9e37_79b9_7f4a_7c15) <= threshold;
-    let mut sample: Vec<f64> = present().zip(0..).filter(|&(_, i)| sampled(i)).map(|(x, _)| x).collect();
-    sample.sort_unstable_by(f64::total_cmp);
-    let kept = QUANTILES.min(sample.len());
-    let quantiles = (0..kept).map(|i| sample[(2 * i + 1) * sample.len() / (2 * kept)]).collect();
-    (InputKind::Numeric(NumericInput { time, min, max, quantiles }), count)
+    let (quantiles, weight) = match weights {
+        None => (quantiles(thinned(present(), count, SAMPLE), count.min(SAMPLE)), count as f64),
+        Some(weights) => {
+            let present = || numbers.iter().copied().zip(weights.iter().copied()).filter(|(x, _)| !x.is_nan());
+            let weight: f64 = present().map(|(_, weight)| weight).sum();
+            let least = if count > SAMPLE { weight / SAMPLE as f64 } else { 0.0 };
+            (weighted_quantiles(thinned_by_weight(present(), least).collect()), weight)
+        }
+    };
+    (InputKind::Numeric(NumericInput { time, min, max, quantiles }), weight)
 }
 
-fn describe_labels(column: &Labels) -> (InputKind, usize) {
-    let mut counts = vec![0_usize; column.names.len()];
-    column.codes.iter().filter(|&&code| code != Labels::MISSING).for_each(|&code| counts[code as usize] += 1);
-    describe_counts(&column.names, counts)
+/// The quantiles of about `count` values, or all of them if they are few.
+fn quantiles(values: impl Iterator<Item = f64>, count: usize) -> Vec<f64> {
+    // As integers with the order of `f64::total_cmp`, they sort faster. The map is its own inverse.
+    let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
+    let mut keys = Vec::with_capacity(count);
+    values.for_each(|x| keys.push(flip(x.to_bits().cast_signed())));
+    keys.sort_unstable();
+    let kept = QUANTILES.min(keys.len());
+    let quantile = |i: usize| keys[if kept < QUANTILES { i } else { (2 * i + 1) * keys.len() / (2 * QUANTILES) }];
+    (0..kept).map(|i| f64::from_bits(flip(quantile(i)).cast_unsigned())).collect()
 }
 
-/// The labels that have rows, and the number of those rows.
-pub(crate) fn describe_counts(names: &[String], counts: Vec<usize>) -> (InputKind, usize) {
-    let present: usize = counts.iter().sum();
-    let mut seen: Vec<_> = names.iter().zip(counts).filter(|&(_, count)| count > 0).collect();
-    seen.sort_unstable();
-    let (labels, shares) = seen.into_iter().map(|(name, count)| (name.clone(), count as f64 / present as f64)).unzip();
-    (InputKind::Categorical(CategoricalInput { labels, shares }), present)
+/// The i-th is the value at which the running weight passes `(i + ½) / QUANTILES` of the total.
+fn weighted_quantiles(mut sample: Vec<(f64, f64)>) -> Vec<f64> {
+    sample.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let step = sample.iter().map(|&(_, weight)| weight).sum::<f64>() / QUANTILES as f64;
+    let (mut position, mut passed) = (0, sample[0].1);
+    let quantile = |i: usize| {
+        while passed <= (i as f64 + 0.5) * step && position + 1 < sample.len() {
+            position += 1;
+            passed += sample[position].1;
+        }
+        sample[position].0
+    };
+    (0..QUANTILES).map(quantile).collect()
+}
+
+fn describe_labels(column: &Labels, weights: Option<&[f64]>) -> (InputKind, f64) {
+    let (mut sums, mut present) = (vec![0.0; column.names.len()], 0.0);
+    for (row, &code) in column.codes.iter().enumerate().filter(|&(_, &code)| code != Labels::MISSING) {
+        let weight = weights.map_or(1.0, |weights| weights[row]);
+        sums[code as usize] += weight;
+        present += weight;
+    }
+    (describe_label_weights(&column.names, sums), present)
+}
+
+/// The labels that have any weight, given the weight or the number of each one's rows.
+pub(crate) fn describe_label_weights(names: &[String], weights: Vec<f64>) -> InputKind {
+    let total: f64 = weights.iter().sum();
+    let mut seen: Vec<_> = names.iter().zip(weights).filter(|&(_, weight)| weight > 0.0).collect();
+    seen.sort_unstable_by_key(|&(name, _)| name);
+    let (labels, shares) = seen.into_iter().map(|(name, weight)| (name.clone(), weight / total)).unzip();
+    InputKind::Categorical(CategoricalInput { labels, shares })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn table(rows: impl Iterator<Item = usize> + Clone) -> Table<'static> {
+        let number = |row: usize| if row.is_multiple_of(7) { f64::NAN } else { (row as f64).sin() };
+        let labels = rows.clone().map(|row| [Some("b"), None, Some("a"), Some("c"), Some("a")][row % 5]);
+        let labels = Column { name: "kind".into(), values: Values::Categorical(labels.collect()) };
+        Table::new(vec![Column::numeric("x", rows.map(number)), labels]).unwrap()
+    }
+
+    #[test]
+    fn whole_weights_count_as_repeated_rows() {
+        let times = |row: usize| 1 << (row % 5);
+        let weights: Vec<f64> = (0..500).map(|row| times(row) as f64).collect();
+        let repeated = table((0..500).flat_map(|row| std::iter::repeat_n(row, times(row))));
+        assert_eq!(describe(&table(0..500), Some(&weights)), describe(&repeated, None));
+        assert_eq!(describe(&table(0..50), Some(&[0.3; 50])), describe(&table(0..50), None));
+    }
+
+    #[test]
+    fn a_long_column_keeps_its_heavy_rows_and_its_range() {
+        // The density 2x on [0, 1] has the quantiles √p. One more row, at 2, weighs a third as much as all those.
+        let rows = 200_000;
+        let x: Vec<f64> = (0..rows).map(|row| f64::from(row) / f64::from(rows)).chain([2.0]).collect();
+        let weights: Vec<f64> = x.iter().map(|&x| if x < 2.0 { x } else { f64::from(rows) / 6.0 }).collect();
+        let inputs = describe(&Table::new(vec![Column::numeric("x", x)]).unwrap(), Some(&weights));
+        let found = inputs[0].numeric().unwrap();
+        assert_eq!((found.min, found.max, inputs[0].missing_share), (0.0, 2.0, 0.0));
+        for (i, quantile) in found.quantiles.iter().enumerate() {
+            let expected = if i < 96 { ((i as f64 + 0.5) / 96.0).sqrt() } else { 2.0 };
+            assert!((quantile - expected).abs() < 0.01, "{i}: {quantile}");
+        }
+    }
 }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use opticom_model::ModelParts;
 
+use crate::mean_prediction::mean_prediction;
 use crate::{Dataset, Error, FitReport, Method, Model, Monitor, Options, Unwatched, adaptive, lag_selection, paper};
 
 /// Learns a model.
@@ -35,7 +36,7 @@ pub(crate) fn within_limits<T: Send>(
     with_threads(options.threads, || work(&WithDeadline { monitor, deadline }))?
 }
 
-/// Adds what is the same for every method.
+/// Adds what is the same for every method. A mean prediction that the report already has is kept.
 pub(crate) fn finish(parts: ModelParts, data: &Dataset, method: Method, options: &Options) -> Result<Model, Error> {
     let report = FitReport {
         method,
@@ -43,12 +44,19 @@ pub(crate) fn finish(parts: ModelParts, data: &Dataset, method: Method, options:
         rows_without_target: data.rows_without_target,
         rows_without_weight: data.rows_without_weight,
         skipped_columns: data.skipped_columns.clone(),
+        widens_intervals: true,
         ..parts.report
     };
     let model =
         Model::new(ModelParts { extrapolation: options.extrapolation, lags: data.lags.clone(), report, ..parts })?;
-    let importances = opticom_explain::importances(&model, &data.inputs, options.seed)?;
-    Ok(model.with_importances(importances))
+    let importances = opticom_explain::weighted_importances(&model, &data.inputs, data.weights(), options.seed)?;
+    let mean = match model.report.mean_prediction {
+        None => mean_prediction(&model, &data.inputs, data.weights())?,
+        known => known,
+    };
+    let mut parts = model.with_importances(importances).into_parts();
+    parts.report.mean_prediction = mean;
+    Ok(Model::new(parts)?)
 }
 
 /// Runs `work` on a pool of its own with that many threads, or on the current pool if no number is given.

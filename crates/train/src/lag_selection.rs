@@ -45,7 +45,7 @@ pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> R
     if options.max_size.is_some() {
         return Ok(parts);
     }
-    let fitted = std::mem::replace(&mut parts.inputs, describe(&data.inputs));
+    let fitted = std::mem::replace(&mut parts.inputs, describe(&data.inputs, data.weights()));
     kept.iter().zip(fitted).for_each(|(&position, input)| parts.inputs[position] = input);
     for feature in parts.features.iter_mut().chain(parts.spread.iter_mut().flat_map(|spread| &mut spread.features)) {
         let (Feature::Number { input, .. } | Feature::Label { input, .. }) = feature;

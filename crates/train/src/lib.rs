@@ -8,12 +8,14 @@ mod describe;
 mod error;
 mod fit;
 mod lag_selection;
+mod mean_prediction;
 mod memory;
 mod options;
 mod paper;
 mod score;
 mod spread;
 pub mod stream;
+mod thinning;
 
 pub use cross_validate::{CrossValidation, Folds, cross_validate, cross_validate_watched};
 pub use error::Error;

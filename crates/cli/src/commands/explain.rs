@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use opticom::explain::{Explanation, explain, html_report};
+use anyhow::Context;
+use opticom::explain::{Explanation, explain_weighted, html_report};
 use opticom::io::Want;
-use opticom::{Model, Table};
+use opticom::{Column, Model, Table};
 
 use crate::args::ReadArgs;
 use crate::output::{self, Output};
@@ -23,6 +24,9 @@ pub(crate) struct Explain {
     model: PathBuf,
     /// Rows on which to measure the errors and the importances; - for standard input
     data: Option<PathBuf>,
+    /// The column of row weights in DATA
+    #[arg(long, value_name = "COL", requires = "data")]
+    weights: Option<String>,
     /// Write a self-contained HTML report
     #[arg(short, long, value_name = "REPORT.html")]
     output: Option<PathBuf>,
@@ -46,7 +50,13 @@ impl Explain {
         }
         let model = files::load_model(&self.model)?;
         let table = self.data.as_deref().map(|path| self.read(path, &model)).transpose()?;
-        let explanation = explain(&model, table.as_ref(), self.seed)?;
+        let column = table.as_ref().zip(self.weights.as_ref()).map(|(table, name)| table.column(name)).transpose()?;
+        let numbers = |column: &Column| {
+            let weights = column.values.numbers().map(|weights| weights.to_vec());
+            weights.with_context(|| format!("column {:?} is the weights, and must hold numbers", column.name))
+        };
+        let weights = column.map(numbers).transpose()?;
+        let explanation = explain_weighted(&model, table.as_ref(), weights.as_deref(), self.seed)?;
         if table.is_some() && explanation.quality.is_none() {
             output::tell("note", format_args!("the table has no values of {:?}, so no error is shown", model.target));
         }
@@ -66,6 +76,9 @@ impl Explain {
         reader.want_inputs(model)?;
         if let Ok(target) = reader.position(&model.target) {
             reader.want(target, Want::Numbers);
+        }
+        if let Some(name) = &self.weights {
+            reader.want(reader.position(name)?, Want::Numbers);
         }
         // Lags are built from neighbouring rows, which a sample would tear apart.
         let most = if model.lags.terms.is_empty() { MOST_CELLS / (model.inputs.len() + 1) } else { usize::MAX };

@@ -8,3 +8,6 @@ mod intervals;
 mod lags;
 mod models;
 mod report;
+mod unknown;
+mod weights;
+mod wide;

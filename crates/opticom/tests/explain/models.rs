@@ -2,7 +2,7 @@
 
 use opticom::grid::{Axis, Basis, Grid, GridSum, Shape, Term};
 use opticom::model::{CategoricalInput, Feature, Input, InputKind, Link, ModelParts, NumericInput, Output, Warp};
-use opticom::{Column, Dataset, Effort, Extrapolation, Model, Options, Table, Values};
+use opticom::{Column, Dataset, Effort, Extrapolation, Model, Options, Roles, Table, Values};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
@@ -137,4 +137,11 @@ pub fn fit(rows: &[Vec<f64>], options: &Options) -> Model {
 
 pub fn fast() -> Options {
     Options { effort: Effort::Fast, ..Options::default() }
+}
+
+pub fn weighted_fit(rows: &[Vec<f64>], weights: &[f64], options: &Options) -> Model {
+    let mut columns = table(rows).into_columns();
+    columns.push(Column::numeric("w", weights.iter().copied()));
+    let roles = Roles { target: Some("y".into()), weights: Some("w".into()), ..Roles::default() };
+    opticom::fit(&Dataset::from_table(Table::new(columns).unwrap(), &roles).unwrap(), options).unwrap()
 }

@@ -25,7 +25,9 @@ pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> R
     }
     let wild = wild::rows(data, options, monitor)?;
     let sample = Sample::new(data, &wild, options.ordered);
-    let search = |room| Ok(compact(search_on(&sample, describe(&sample.data.inputs), options, room, monitor)?.0));
+    let search = |room| {
+        Ok(compact(search_on(&sample, describe(&sample.data.inputs, sample.data.weights()), options, room, monitor)?.0))
+    };
     let mut parts = size::within(options.max_size, search)?;
     if let Some(report) = &mut parts.report.adaptive {
         report.wild_lines = wild.iter().map(|&row| data.inputs.lines.line(row)).collect();

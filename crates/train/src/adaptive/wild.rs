@@ -32,7 +32,7 @@ pub(crate) fn rows(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> 
 
     let marked = Dataset::from_checked(DatasetParts { target: marks, weights: None, ..data.clone().into_parts() });
     let sample = Sample::new(&marked, &[], options.ordered);
-    let views = Views::new(&describe(&sample.data.inputs), &sample.data, false)?;
+    let views = Views::new(&describe(&sample.data.inputs, None), &sample.data, false)?;
     let problem = views.problem(&sample);
     let fit = opticom_adapt::fit(&problem, &Plan::new(Effort::Fast, sample.data.rows(), options.seed), monitor);
     let missed: f64 = fit.held_out.iter().zip(problem.target).map(|(guess, mark)| (guess - mark).powi(2)).sum();

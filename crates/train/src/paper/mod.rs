@@ -23,7 +23,7 @@ pub(crate) fn fit(
     options: &Options,
     monitor: &dyn Monitor,
 ) -> Result<ModelParts, Error> {
-    fit_rows(data, describe(&data.inputs), None, method, options, monitor)
+    fit_rows(data, describe(&data.inputs, data.weights()), None, method, options, monitor)
 }
 
 /// The same on `all` rows if they are given, of which `data` is then a sample. `inputs` describe all rows.

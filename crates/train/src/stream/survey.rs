@@ -11,7 +11,7 @@ use super::budget::{Budget, chunk_rows};
 use super::chunks::{Chunk, chunk_range};
 use super::pool::{Pool, Row};
 use super::schema::Schema;
-use crate::describe::{describe, describe_counts};
+use crate::describe::{describe, describe_label_weights};
 use crate::{DataError, Dataset, DatasetParts, Error, MAX_LABELS, Options};
 
 /// The rows that are kept at each end of the target's range, where a sample would miss a few wild values.
@@ -85,7 +85,7 @@ impl Tally {
         for (&code, count) in tidy.codes.iter().zip(&self.counts).filter(|(code, _)| **code != Labels::MISSING) {
             counts[code as usize] += count;
         }
-        describe_counts(&tidy.names, counts).0
+        describe_label_weights(&tidy.names, counts.into_iter().map(|count: usize| count as f64).collect())
     }
 }
 
@@ -214,7 +214,7 @@ impl Survey {
                 // The ends of the range stand in for a column of which the sample has no value.
                 let cells = sample.iter().map(|row| row.cells[position]).chain(tally.range.into_iter().flatten());
                 let column = Table::new(vec![Column { name: name.clone(), values: numbers(cells, *kind) }])?;
-                describe(&column).remove(0).kind
+                describe(&column, None).remove(0).kind
             };
             Ok(Input { name: name.clone(), kind, missing_share: 1.0 - tally.present as f64 / self.rows as f64 })
         };
