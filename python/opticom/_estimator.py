@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from opticom import _native, _settings
 from opticom._explanation import Explanation
@@ -156,9 +156,15 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self._model.predict(frame, _settings.threads(self.n_jobs))[0]
 
     def predict_interval(self, X: Data, coverage: float = 0.9) -> Floats:
-        """Two columns: the ends of an interval that holds each row's target with probability `coverage`."""
+        """Two columns: the ends of an interval that holds each row's target with probability `coverage`.
+
+        A label that training never saw, or a blank where it saw too few, widens its row's interval, with a warning.
+        """
         frame = self._frame(X)
-        return self._model.interval(frame, coverage, _settings.threads(self.n_jobs))
+        ends, notes = self._model.interval(frame, coverage, _settings.threads(self.n_jobs))
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return ends
 
     def count_outside(self, X: Data) -> int:
         """The number of rows with an input outside its training range."""
@@ -176,7 +182,7 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def contributions(self, X: Data) -> Floats:
         """What each of `input_names_` adds to each row's prediction, and in one last column the baseline.
 
-        Each row sums to its prediction.
+        Each row sums to its prediction. The baseline is the weighted mean prediction on the training rows.
         """
         frame = self._frame(X)
         return self._layout.spread(self._model.contributions(frame, _settings.threads(self.n_jobs)), extra=1)
@@ -197,16 +203,29 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             add_numbers(frame, self._layout.target, np.full(frame.rows or 0, np.nan))
         return self._model.simulate(frame, _settings.threads(self.n_jobs))
 
-    def explain(self, X: Data | None = None, y: ArrayLike | None = None, *, random_state: int = 0) -> Explanation:
+    def explain(
+        self,
+        X: Data | None = None,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        random_state: int = 0,
+    ) -> Explanation:
         """What the model has learned: importances, effects, Sobol indices and interactions.
 
         A notebook shows the result as a report. With X the importances are measured on its rows, and with y as well
-        the report shows the errors there.
+        the report shows the errors there. Each of those rows counts by its `sample_weight`.
         """
         if X is None and y is not None:
             raise ValueError("y needs the X that it belongs to")
-        frame = None if X is None else self._frame(X, y)
-        data, html = self._fitted()._model.explain(frame, _settings.seed(random_state), _settings.threads(self.n_jobs))
+        if X is None and sample_weight is not None:
+            raise ValueError("sample_weight needs the X that it belongs to")
+        frame, weights = None if X is None else self._frame(X, y), None
+        if frame is not None and sample_weight is not None:
+            given = np.asarray(sample_weight, dtype=np.float64)
+            weights = column_or_1d(given) if given.ndim else np.full(frame.rows or 0, given)
+        seed, threads = _settings.seed(random_state), _settings.threads(self.n_jobs)
+        data, html = self._fitted()._model.explain(frame, weights, seed, threads)
         return Explanation(json.loads(data), html, self.report_["inputs"])
 
     def summary(self) -> str:

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use numpy::ndarray::{Array2, s};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
-use opticom::explain::{Contributor, explain, html_report};
+use opticom::explain::{Contributor, explain_weighted, html_report};
 use opticom::io::{self, ModelFileError, Want};
 use opticom::model::{Input, InputKind, find_name, find_names};
 use opticom::{Monitor, Table};
@@ -97,15 +97,19 @@ impl Model {
         guarded(|| Ok(row.filter(|row| !row.iter().any(|x| x.is_infinite())).map(|row| self.0.predict_row(row))))
     }
 
+    /// The ends, and a note on each kind of cell that the model cannot know.
     fn interval<'py>(
         &self,
         py: Python<'py>,
         frame: PyRef<Frame>,
         coverage: f64,
         threads: usize,
-    ) -> PyResult<Matrix<'py>> {
-        let ends = self.on(py, &frame, threads, |table, _| self.0.interval(table, coverage).map_err(value_error))?;
-        Ok(ends.into_pyarray(py))
+    ) -> PyResult<(Matrix<'py>, Vec<String>)> {
+        let (ends, notes) = self.on(py, &frame, threads, |table, _| {
+            let ends = self.0.interval(table, coverage).map_err(value_error)?;
+            Ok((ends, self.0.unknown_cells(table).map_err(value_error)?.notes(&self.0, true)))
+        })?;
+        Ok((ends.into_pyarray(py), notes))
     }
 
     fn gradient<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<Matrix<'py>> {
@@ -145,11 +149,13 @@ impl Model {
         &self,
         py: Python,
         frame: Option<PyRef<Frame>>,
+        weights: Option<numpy::PyReadonlyArray1<f64>>,
         seed: u64,
         threads: usize,
     ) -> PyResult<(String, String)> {
+        let weights = weights.map(|weights| weights.as_array().to_vec());
         let work = |table: Option<&Table>| {
-            let explanation = explain(&self.0, table, seed).map_err(value_error)?;
+            let explanation = explain_weighted(&self.0, table, weights.as_deref(), seed).map_err(value_error)?;
             Ok((serde_json::to_string(&explanation).map_err(value_error)?, html_report(&self.0, &explanation)))
         };
         match frame {
