@@ -18,6 +18,9 @@ from opticom._frames import Data, Floats, Source, add_labels, add_numbers, is_ro
 from opticom._layout import Layout, numbered, unused
 from opticom._progress import Progress
 
+# How the notes on coded targets, on too few groups and on truncated weights begin. Other notes are for the summary.
+_WARNINGS = ("the target ", "the rows have only ", "a few rows would ")
+
 
 class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Regression on sparse grids. The defaults need no tuning, and the inputs no scaling, encoding or imputing.
@@ -44,10 +47,16 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Columns to read as numbers, even if they look like labels or identifiers.
     ordered : bool, default=False
         Whether neighbouring rows are related, as in a time series, and so belong in one fold.
+    independent : bool, default=False
+        Whether new rows will be drawn just as these were. Otherwise a table in time order is validated forward,
+        replicates share a fold, and a factorial design is judged between its levels.
+    missing_targets : list of float, optional
+        The values of y that mean "missing"; an empty list keeps all. Left unset, codes such as -999 are found.
     lags : int or str, optional
         Adds earlier rows of the inputs and the target as inputs: 3 for up to three rows back, or "y:1-2,u:0-4".
-    extrapolate : {"hold", "linear"}, default="hold"
-        Outside the training range, hold the edge value or continue the trend.
+    extrapolate : {"hold", "linear"}, optional
+        Outside the training range, hold the edge value or continue the trend. Left unset, it is held, unless held-out
+        rows show that this would spoil a model of many inputs.
     time_limit : float, optional
         Ends the search after this many seconds, and keeps the best model so far.
     max_size : int, optional
@@ -95,8 +104,10 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         categorical: Iterable[str | int] | None = None,
         numeric: Iterable[str | int] | None = None,
         ordered: bool = False,
+        independent: bool = False,
+        missing_targets: Iterable[float] | None = None,
         lags: int | str | None = None,
-        extrapolate: Literal["hold", "linear"] = "hold",
+        extrapolate: Literal["hold", "linear"] | None = None,
         time_limit: float | None = None,
         max_size: int | None = None,
         n_jobs: int | None = None,
@@ -111,6 +122,8 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.categorical = categorical
         self.numeric = numeric
         self.ordered = ordered
+        self.independent = independent
+        self.missing_targets = missing_targets
         self.lags = lags
         self.extrapolate = extrapolate
         self.time_limit = time_limit
@@ -335,14 +348,11 @@ def _is_same_column(X: Any, y: Any) -> bool:
 
 
 def _remarks(report: dict[str, Any]) -> list[str]:
-    """What a fit left out, which the command would show in its summary."""
+    """What a fit left out or could not honour, which the command would show in its summary."""
     remarks = [
         f"column {column['name']!r} is not an input: {column['reason']}; `categorical` or `numeric` can keep it"
         for column in report["skipped_columns"]
     ]
     if report["rows_without_target"]:
         remarks.append(f"rows without a target were dropped: {report['rows_without_target']}")
-    if wild := (report["adaptive"] or {}).get("wild_lines"):
-        rows = ", ".join(str(line - 1) for line in wild[:8]) + (", …" if len(wild) > 8 else "")
-        remarks.append(f"targets far from all others were left out, at the positions {rows}")
-    return remarks
+    return remarks + [note for note in report["notes"] if report["adaptive"] and note.startswith(_WARNINGS)]

@@ -33,13 +33,15 @@ class Partitions:
     def __len__(self) -> int:
         return len(self._parts)
 
-    def compute(self, build: Callable[[], Future]) -> Any:
+    def compute(self, build: Callable[[], Future], is_interrupted: Callable[[], bool] = bool) -> Any:
         """The result of the tasks that `build` submits. It is called again whenever a worker is lost."""
         while True:
             while not (self._homes and self._are_home()):
                 self._locate()
             future = build()
             while self._are_home():
+                if is_interrupted():
+                    raise InterruptedError
                 with suppress(WaitTimeout):
                     return future.result(timeout=_POLL_SECONDS)
 

@@ -20,14 +20,20 @@ def settings(params: Mapping[str, Any]) -> "Settings":
     def optional(name: str, kind: type | tuple[type, ...], **bounds: float) -> Any:
         return None if params[name] is None else check_scalar(params[name], name, kind, **bounds)
 
+    def flag(name: str) -> bool:
+        return bool(check_scalar(params[name], name, (bool, np.bool_)))
+
+    codes = params["missing_targets"]
     return {
         "method": optional("method", str),
         "level": optional("level", Integral, min_val=0, max_val=255),
         "reg_lambda": optional("reg_lambda", Real),
         "basis": optional("basis", str),
         "effort": check_scalar(params["effort"], "effort", str),
-        "ordered": bool(check_scalar(params["ordered"], "ordered", (bool, np.bool_))),
-        "extrapolate": check_scalar(params["extrapolate"], "extrapolate", str),
+        "ordered": flag("ordered"),
+        "independent": flag("independent"),
+        "missing_targets": None if codes is None else np.asarray(codes, dtype=np.float64).ravel().tolist(),
+        "extrapolate": optional("extrapolate", str),
         "time_limit": optional("time_limit", Real, min_val=0),
         "max_size": optional("max_size", Integral, min_val=1, max_val=_LARGEST),
         "seed": seed(params["random_state"]),

@@ -73,14 +73,11 @@ class Job:
     def survey(self, part: Part, start: Start, blank: bytes) -> bytes:
         return self.steps().survey(self.estimator._training_frame(*part)[0], blank, start)
 
-    def search(self, survey: bytes) -> tuple[_native.Model | None, bytes]:
-        return self.steps().search(survey)
+    def run(self, survey: bytes, task: bytes) -> bytes:
+        return self.steps().run(survey, task)
 
     def sums(self, part: Part, start: Start, blank: bytes, step: bytes) -> NDArray[np.float32]:
         return self.steps().sums(self.estimator._training_frame(*part)[0], blank, start, step).astype(np.float32)
-
-    def finish(self, survey: bytes, refined: bytes) -> _native.Model:
-        return self.steps().finish(survey, refined)
 
 
 def predict(X: Any, estimator: OpticomRegressor) -> Any:

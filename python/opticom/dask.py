@@ -5,19 +5,18 @@ models and sums travel.
 """
 
 import copy
-import time
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import lru_cache
 from itertools import accumulate
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 from distributed import Client, Future, default_client
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -35,7 +34,8 @@ class DaskOpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     client : distributed.Client, optional
         The cluster. Left unset, it is the current client.
-    effort, categorical, numeric, ordered, extrapolate, time_limit, max_size, random_state
+    effort, categorical, numeric, ordered, independent, missing_targets, extrapolate,
+    time_limit, max_size, random_state
         As in `OpticomRegressor`. A pass over the rows that has begun runs past `time_limit`.
 
     Attributes
@@ -54,7 +54,9 @@ class DaskOpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         categorical: Iterable[str | int] | None = None,
         numeric: Iterable[str | int] | None = None,
         ordered: bool = False,
-        extrapolate: Literal["hold", "linear"] = "hold",
+        independent: bool = False,
+        missing_targets: Iterable[float] | None = None,
+        extrapolate: Literal["hold", "linear"] | None = None,
         time_limit: float | None = None,
         max_size: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
@@ -64,6 +66,8 @@ class DaskOpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.categorical = categorical
         self.numeric = numeric
         self.ordered = ordered
+        self.independent = independent
+        self.missing_targets = missing_targets
         self.extrapolate = extrapolate
         self.time_limit = time_limit
         self.max_size = max_size
@@ -77,9 +81,11 @@ class DaskOpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         local = OpticomRegressor(**{key: value for key, value in self.get_params().items() if key != "client"})
         client = self.client or default_client()
-        fit = _Fit(client, _job(client, local), client.compute(_parts(X, y, sample_weight, groups)))
-        self._local = copy.copy(local)._adopt(fit.run(), fit.columns)
-        self.passes_ = fit.passes
+        job = _job(client, local)
+        source = _Source(client, job, client.compute(_parts(X, y, sample_weight, groups)))
+        # The client solves on all its cores.
+        self._local = copy.copy(local)._adopt(replace(job, threads=0).steps().train(source), source.columns)
+        self.passes_ = source.passes
         for message in _remarks(self._local.report_):
             warnings.warn(message, stacklevel=2)
         return self
@@ -147,46 +153,41 @@ def _job(client: Client, estimator: OpticomRegressor) -> _tasks.Job:
     return _tasks.Job(estimator, _settings.settings(vars(estimator)), memory, threads)
 
 
-class _Fit:
-    """The client's side of one fit."""
+class _Source:
+    """The partitions, as the source of rows that the library's pipeline asks for its stages and sums."""
 
-    def __init__(self, client: Client, job: _tasks.Job, parts: list[Future]) -> None:
-        self.job, self.parts = job, Partitions(client, parts)
-        self.columns: list[str] = []
-        self.passes: list[tuple[int, int]] = []
-
-    def run(self) -> _native.Model:
-        job, parts, began = self.job, self.parts, time.monotonic()
-        # The client solves on all its cores, and Dask's own threads share out the partitions.
-        steps, each = replace(job, threads=0).steps(), replace(job, threads=1)
+    def __init__(self, client: Client, job: _tasks.Job, futures: list[Future]) -> None:
+        parts = Partitions(client, futures)
         counts = parts.compute(lambda: parts.submit(list, [parts.on(i, _tasks.count) for i in range(len(parts))]))
         *starts, (_, total) = accumulate(counts, lambda a, b: (a[0] + b[0], a[1] + b[1]), initial=(0, 0))
         if total == 0:
             raise ValueError("no row has a target and a weight above zero")
         largest = max(range(len(parts)), key=lambda i: counts[i][1])
-        blank, self.columns = parts.compute(lambda: parts.on(largest, job.begin, total))
+        self._blank, self.columns = parts.compute(lambda: parts.on(largest, job.begin, total))
+        self._job, self._parts = job, parts
+        self._starts = {i: start for i, start in enumerate(starts) if counts[i][0]}
+        # Dask's own threads share out the partitions.
+        self._each = replace(job, threads=1)
+        self._surveys: dict[int, Future] = {}
+        self.passes: list[tuple[int, int]] = []
 
-        def over_rows(task: Callable[..., Any], merge: Callable[..., Any], *args: Any) -> Future:
-            filled = [i for i, (rows, _) in enumerate(counts) if rows]
-            return parts.tree(merge, [parts.on(i, task, starts[i], blank, *args) for i in filled])
+    def run(self, task: bytes, is_interrupted: Callable[[], bool]) -> bytes:
+        return bytes(self._parts.compute(lambda: self._parts.submit(self._job.run, self._survey(), task), is_interrupted))
 
-        @lru_cache(maxsize=1)
-        def survey(losses: int) -> Future:
-            return over_rows(each.survey, _tasks.merge)
+    def sum(self, step: bytes, is_interrupted: Callable[[], bool]) -> NDArray[np.float64]:
+        def total() -> Future:
+            return self._over_rows(self._each.sums, _tasks.add, self._parts.submit(_tasks.hold, step))
 
-        def summed(step: bytes) -> Any:
-            return parts.compute(lambda: over_rows(each.sums, _tasks.add, parts.submit(_tasks.hold, step)))
+        sums = self._parts.compute(total, is_interrupted)
+        self.passes.append((len(step), sums.nbytes))
+        return np.asarray(sums, dtype=np.float64)
 
-        model, draft = parts.compute(lambda: parts.submit(job.search, survey(parts.losses)))
-        if model is not None:
-            return cast(_native.Model, model)
-        refinement, limit = steps.refinement(draft), job.settings["time_limit"]
-        while (step := refinement.step()) is not None:
-            if limit is not None and time.monotonic() - began > limit:
-                refinement.stop()
-                break
-            sums = summed(step)
-            refinement.take(sums.astype(np.float64))
-            self.passes.append((len(step), sums.nbytes))
-        refined = refinement.finish()
-        return cast(_native.Model, parts.compute(lambda: parts.submit(job.finish, survey(parts.losses), refined)))
+    def _survey(self) -> Future:
+        """It is taken again after a worker is lost."""
+        if self._parts.losses not in self._surveys:
+            self._surveys = {self._parts.losses: self._over_rows(self._each.survey, _tasks.merge)}
+        return self._surveys[self._parts.losses]
+
+    def _over_rows(self, task: Callable[..., Any], merge: Callable[..., Any], *args: Any) -> Future:
+        results = [self._parts.on(i, task, start, self._blank, *args) for i, start in self._starts.items()]
+        return self._parts.tree(merge, results)

@@ -1,57 +1,106 @@
-//! What a trial's held-out values `v` say about it, given the held-out residual `r`.
+//! The one test of evidence: the score test for adding a multiple of a trial to the model.
+//!
+//! Held-out values v and residuals r come scaled by `√(weight · Hessian)`, so `v·r` is the loss's slope along the trial
+//! and `v·v` its curvature. The standard error is the jackknife's over units, which are rows or groups of related rows.
 
 use opticom_grid::simd::{dot, vectorised};
 
+use crate::Tuning;
+
+/// What held-out rows say about a trial.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Evidence {
     /// The best multiple of the trial, `v·r / v·v`. It is near 1 when the trial's λ is right.
     pub slope: f64,
-    /// The drop in squared error from adding that multiple, or zero if it is negative.
+    /// The drop in deviance from adding that multiple, or zero if the slope is negative.
     pub gain: f64,
-    /// The slope over its standard error, which allows for uneven noise, leverage and related rows.
-    pub significance: f64,
+    /// The squared slope over its variance: Student's t².
+    t_squared: f64,
+    /// The degrees of freedom of that variance.
+    units: f64,
 }
+
+/// Each row's group, and the number of groups.
+pub(crate) type Groups<'a> = Option<(&'a [u32], usize)>;
 
 impl Evidence {
-    /// `groups` gives each row's group, and the number of groups.
-    pub fn of(values: &[f32], residual: &[f32], groups: Option<(&[u32], usize)>) -> Self {
-        vectorised(
-            #[inline(always)]
-            || {
-                let (agreement, size) = (dot(values, residual), dot(values, values));
-                if !(agreement > 0.0 && size > 1e-30) {
-                    return Self::default();
-                }
-                let (slope, per_size) = (agreement / size, size.recip());
-                // The jackknife: leaving out a unit changes the slope by `(v·r − slope v·v) / (size − v·v)`.
-                let change = |vr: f32, vv: f32| (vr - slope * vv) * per_size / (1.001 - vv * per_size);
-                let variance = match groups {
-                    None => sum_of_squares(values, residual, |v, r| change(v * r, v * v)),
-                    Some((groups, count)) => {
-                        let (mut vr, mut vv) = (vec![0.0; count], vec![0.0; count]);
-                        for ((&group, v), r) in groups.iter().zip(values).zip(residual) {
-                            vr[group as usize] += v * r;
-                            vv[group as usize] += v * v;
-                        }
-                        sum_of_squares(&vr, &vv, change)
-                    }
-                };
-                let (slope, error) = (f64::from(slope), f64::from(variance).sqrt());
-                Self { slope, gain: slope * f64::from(agreement), significance: slope / (error + 1e-30) }
-            },
-        )
+    /// From `v·r`, `v·v` and the variance of their ratio.
+    pub fn new(agreement: f64, size: f64, variance: f64, units: f64) -> Self {
+        if !(agreement > 0.0 && size > 1e-30 && size.is_finite()) {
+            return Self::default();
+        }
+        let slope = agreement / size;
+        let step = slope.min(Tuning::LARGEST_COEFFICIENT);
+        Self {
+            slope,
+            gain: step * (2.0 * agreement - step * size),
+            t_squared: slope * slope / (variance + 1e-30),
+            units,
+        }
+    }
+
+    /// From each output's v and r.
+    pub fn of_rows(outputs: &[(&[f32], &[f32])], groups: Groups) -> Self {
+        if let (&[(v, r)], None) = (outputs, groups) {
+            return vectorised(
+                #[inline(always)]
+                || jackknife([dot(v, r), dot(v, v)], v, r, |v, r| [v * r, v * v]),
+            );
+        }
+        let count = groups.map_or(outputs[0].0.len(), |(_, count)| count);
+        let (mut agreements, mut sizes) = (vec![0.0; count], vec![0.0; count]);
+        for (values, residuals) in outputs {
+            for (row, (v, r)) in values.iter().zip(*residuals).enumerate() {
+                let unit = groups.map_or(row, |(groups, _)| groups[row] as usize);
+                agreements[unit] += v * r;
+                sizes[unit] += v * v;
+            }
+        }
+        Self::of_units(&agreements, &sizes)
+    }
+
+    /// From each unit's `v·r` and `v·v`.
+    pub fn of_units(agreements: &[f32], sizes: &[f32]) -> Self {
+        jackknife([agreements.iter().sum(), sizes.iter().sum()], agreements, sizes, |agreement, size| [agreement, size])
+    }
+
+    /// The normal deviate that chance exceeds as seldom as this t, by the approximation of Wallace (1959).
+    pub fn significance(&self) -> f64 {
+        if self.gain > 0.0 { ((self.units - 0.5) * (self.t_squared / self.units).ln_1p()).sqrt() } else { 0.0 }
+    }
+
+    /// The James–Stein factor `1 − (t₀ / t)²`, or 0 if that is negative. t₀ is the t of the given `significance`.
+    pub fn shrinkage(&self, significance: f64) -> f64 {
+        let freedom = self.units - 1.0;
+        let threshold = freedom * (significance * significance / (freedom - 0.5)).exp_m1();
+        if freedom > 0.5 { (1.0 - threshold / self.t_squared).max(0.0) } else { 0.0 }
     }
 }
 
-/// `Σ f(aᵢ, bᵢ)²`, in sixteen running sums so that it vectorises.
+/// About the largest significance that chance gives among so many tests.
+pub(crate) fn chance_level(tests: usize) -> f64 {
+    (2.0 * (2.0 * tests as f64).ln()).max(0.0).sqrt()
+}
+
+/// `sums` gives a unit's `v·r` and `v·v` from its entries of a and b. Leaving the unit out changes the slope by
+/// `(v·r − slope · v·v) / (size − v·v)`.
 #[inline(always)]
-fn sum_of_squares(a: &[f32], b: &[f32], f: impl Fn(f32, f32) -> f32) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-    let mut sums = [0.0; 16];
-    for (a, b) in a.iter().zip(b) {
-        for i in 0..16 {
-            sums[i] += f(a[i], b[i]).powi(2);
-        }
+fn jackknife([agreement, size]: [f32; 2], a: &[f32], b: &[f32], sums: impl Fn(f32, f32) -> [f32; 2]) -> Evidence {
+    let (slope, per_size) = (agreement / size, size.recip());
+    let squares = |a: f32, b: f32| {
+        let [agreement, size] = sums(a, b);
+        [((agreement - slope * size) * per_size / (1.001 - size * per_size)).powi(2), (size * per_size).powi(2)]
+    };
+    // Sixteen running sums let the loop vectorise.
+    let ((a_runs, a_rest), (b_runs, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
+    let (mut variance, mut concentration) = ([0.0; 16], [0.0; 16]);
+    let mut add = |i: usize, [own, share]: [f32; 2]| {
+        (variance[i], concentration[i]) = (variance[i] + own, concentration[i] + share)
+    };
+    for (a, b) in a_runs.iter().zip(b_runs) {
+        (0..16).for_each(|i| add(i, squares(a[i], b[i])));
     }
-    sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(&a, &b)| f(a, b).powi(2))).sum()
+    a_rest.iter().zip(b_rest).for_each(|(&a, &b)| add(0, squares(a, b)));
+    let [variance, concentration] = [variance, concentration].map(|sums| f64::from(sums.iter().sum::<f32>()));
+    Evidence::new(agreement.into(), size.into(), variance, concentration.recip())
 }

@@ -21,22 +21,32 @@
 //! assert!((value - 0.9_f64.sin() * 0.6).abs() < 0.01);
 //! ```
 
-mod blend;
+mod combination;
 mod evidence;
 mod fit;
-mod folds;
+pub mod folds;
+mod lambda;
+mod lanes;
 mod merge;
 mod narrow;
+mod node_budget;
+mod penalty;
 mod plan;
 mod polynomial;
 mod problem;
-mod prune;
 pub mod refine;
 mod screen;
 mod search;
 mod state;
+mod stored;
+#[cfg(test)]
+mod tests;
+mod tuning;
 mod wide;
 
-pub use fit::{Fit, fit};
+pub use fit::{Fit, fit, fit_with_loss};
+pub use lanes::FEWEST_GROUPS;
+pub use opticom_loss::Loss;
 pub use plan::{Effort, Plan};
 pub use problem::{Coordinate, Problem, Role};
+pub use tuning::Tuning;

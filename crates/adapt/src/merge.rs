@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use opticom_assemble::MAX_LINES;
-use opticom_grid::{Axis, Basis, Grid, Points, Shape};
+use opticom_grid::{Axis, Basis, Grid, NodeValues, Points, Shape};
 use rayon::prelude::*;
 
 /// A grid that is added into another.
@@ -13,6 +13,14 @@ type Guest = (Shape, Vec<f64>);
 pub(crate) fn add(grids: &mut BTreeMap<Shape, Vec<f64>>, shape: Shape, values: Vec<f64>, coefficient: f64) {
     let sum = grids.entry(shape).or_insert_with(|| vec![0.0; values.len()]);
     sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += coefficient * value);
+}
+
+/// The node values of a narrow grid.
+pub(crate) fn narrow_values(grid: &Grid) -> Option<&[f64]> {
+    match (grid.basis(), grid.values()) {
+        (Basis::Multilinear, NodeValues::Dense(values)) => Some(values),
+        _ => None,
+    }
 }
 
 /// The time that a grid adds to a row's prediction, in about processor cycles.

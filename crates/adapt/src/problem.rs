@@ -1,6 +1,6 @@
 //! What a search is given: coordinates on the unit cube, targets and weights.
 
-use opticom_grid::{Axis, Points};
+use opticom_grid::{Axis, Points, Shape};
 use serde::{Deserialize, Serialize};
 
 /// What a coordinate is for.
@@ -22,7 +22,7 @@ pub struct Coordinate {
     /// The input that it shows. A narrow grid reads at most one view of each input.
     pub input: usize,
     /// The finest axis that is worth having.
-    #[serde(with = "crate::refine::StoredAxis")]
+    #[serde(with = "crate::stored::StoredAxis")]
     pub finest: Axis,
     /// Whether grids start with it.
     pub role: Role,
@@ -61,7 +61,7 @@ pub struct Problem<'a> {
 
 impl Problem<'_> {
     pub(crate) fn rows(&self) -> usize {
-        self.target.len()
+        self.points.len()
     }
 
     /// One more than the highest input.
@@ -73,4 +73,14 @@ impl Problem<'_> {
     pub(crate) fn mains(&self) -> impl Iterator<Item = usize> {
         (0..self.coordinates.len()).filter(|&coordinate| self.coordinates[coordinate].role == Role::Main)
     }
+}
+
+/// The most entries of the `BᵀB` of a narrow grid on several axes, which has `2^k` a node. They still fit in cache.
+pub(crate) const MAX_ENTRIES: usize = 1 << 17;
+
+/// The shape on these axes, with labels first and the finest line last. Their nodes must be few enough to number.
+pub(crate) fn shape(axes: impl IntoIterator<Item = (usize, Axis)>) -> Shape {
+    let mut axes = Vec::from_iter(axes);
+    axes.sort_unstable_by_key(|&(coordinate, axis)| (axis, coordinate));
+    Shape::new(axes).expect("the size was checked")
 }

@@ -1,13 +1,14 @@
 //! Finds inputs, pairs and triples that the residual depends on, a hundred times cheaper than a trial of each.
 //!
-//! Each input gets a few centred waves. A product of waves of different inputs is uncorrelated with every lower-order
+//! Each input gets a few contrasts: centred polynomials. A product of contrasts of different inputs is uncorrelated with every lower-order
 //! effect, so its correlation with the residual shows an interaction even where no single input matters.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, aview_mut1, s};
 use opticom_grid::Axis;
+use opticom_grid::simd::{dot, vectorised};
 use rayon::prelude::*;
 
-use crate::state::State;
+use crate::state::{Output, State};
 
 const FEWEST_ROWS: usize = 500;
 const MAX_ROWS: usize = 20_000;
@@ -25,8 +26,8 @@ pub(crate) struct Screen {
     coordinates: Vec<usize>,
     /// The rows that are screened.
     rows: Vec<usize>,
-    /// Row `degree · inputs + input` is that input's wave of that degree: mean 0 and mean square 1.
-    waves: Array2<f32>,
+    /// Row `degree · inputs + input` is that input's contrast of that degree: mean 0 and mean square 1.
+    contrasts: Array2<f32>,
     work: f64,
 }
 
@@ -34,23 +35,27 @@ const DEGREES: usize = 3;
 
 impl Screen {
     /// `work` is about the processor cycles that each order of interaction may take in each run.
-    /// The waves take at most `bytes`, so fewer rows are screened if need be.
+    /// The contrasts take at most `bytes`, so fewer rows are screened if need be.
     pub fn new(state: &State, work: f64, bytes: usize) -> Self {
         let coordinates: Vec<usize> = state.problem.mains().collect();
         let numbers = (bytes / size_of::<f32>()).min((0.625 * work) as usize);
         let wanted = (numbers / (DEGREES * coordinates.len().max(1))).clamp(FEWEST_ROWS, MAX_ROWS);
-        let voiced: Vec<usize> = (0..state.rows()).filter(|&row| state.folds.voices[row] > 0.0).collect();
-        let count = wanted.min(voiced.len());
-        let rows: Vec<usize> = (0..count).map(|i| voiced[i * voiced.len() / count]).collect();
-        let mut waves = vec![0.0; DEGREES * coordinates.len() * count];
-        waves.par_chunks_mut(count.max(1)).enumerate().for_each(|(index, wave)| {
+        let held_out: Vec<usize> = (0..state.rows()).filter(|&row| state.split.held_out_weight(row) > 0.0).collect();
+        let count = wanted.min(held_out.len());
+        let rows: Vec<usize> = (0..count).map(|i| held_out[i * held_out.len() / count]).collect();
+        let mut contrasts = vec![0.0; DEGREES * coordinates.len() * count];
+        contrasts.par_chunks_mut(count.max(1)).enumerate().for_each(|(index, contrast)| {
             let (degree, coordinate) = (index / coordinates.len(), coordinates[index % coordinates.len()]);
             let (axis, x) = (state.problem.coordinates[coordinate].finest, state.problem.points.coordinate(coordinate));
-            wave.iter_mut().zip(&rows).for_each(|(out, &row)| *out = raw_wave(axis, degree, x[row]));
-            standardise(wave);
+            contrast.iter_mut().zip(&rows).for_each(|(out, &row)| *out = x[row]);
+            vectorised(
+                #[inline(always)]
+                || into_contrast(contrast, axis, degree),
+            );
         });
-        let waves = Array2::from_shape_vec((DEGREES * coordinates.len(), count), waves).expect("one row a wave");
-        Self { coordinates, rows, waves, work }
+        let contrasts =
+            Array2::from_shape_vec((DEGREES * coordinates.len(), count), contrasts).expect("one row a contrast");
+        Self { coordinates, rows, contrasts, work }
     }
 
     /// What stands out from chance. `rank` gives each coordinate's importance so far: where not all products can be
@@ -66,39 +71,45 @@ impl Screen {
         let singles = order.iter().flat_map(|&a| (0..degrees).map(move |degree| vec![degree * inputs + a]));
         let order = &order;
         let pairs = (1..inputs).flat_map(|a| (0..a).map(move |b| vec![order[a], order[b]]));
-        let mut found = self.test(state, &[Vec::new()], DEGREES);
-        found.extend(self.test(state, &Vec::from_iter(singles.take(affordable(degrees))), degrees));
-        found.extend(self.test(state, &Vec::from_iter(pairs.take(affordable(1))), 1));
-        found
+        let (singles, pairs) = (singles.take(affordable(degrees)).collect(), pairs.take(affordable(1)).collect());
+        let orders: [(Vec<_>, _); 3] = [(vec![Vec::new()], DEGREES), (singles, degrees), (pairs, 1)];
+        let of_output =
+            |output| orders.iter().flat_map(move |(prefixes, degrees)| self.test(state, output, prefixes, *degrees));
+        state.outputs.iter().flat_map(of_output).collect()
     }
 
-    /// Tests each product of waves in `stems`, times each wave of the first `degrees`.
-    fn test(&self, state: &State, stems: &[Vec<usize>], degrees: usize) -> Vec<Finding> {
+    /// Tests each product of contrasts in `prefixes`, times each contrast of the first `degrees`.
+    fn test(&self, state: &State, output: &Output, prefixes: &[Vec<usize>], degrees: usize) -> Vec<Finding> {
         let inputs = self.coordinates.len();
-        let residual: Vec<f32> = self.rows.iter().map(|&row| state.held_out[row] * state.folds.voices[row]).collect();
+        let residual: Vec<f32> = self.rows.iter().map(|&row| output.residuals[row] * output.scales[row]).collect();
         // The largest of n squared normal variables is near 2 ln n.
-        let threshold = 2.0 * ((stems.len() * degrees * inputs).max(1) as f64).ln() + 2.0;
+        let threshold = 2.0 * ((prefixes.len() * degrees * inputs).max(1) as f64).ln() + 2.0;
         let gain_per_score = state.noise() * state.rows() as f64 / self.rows.len() as f64;
-        let task = |stems: &[Vec<usize>]| {
-            let mut products = Vec::with_capacity(stems.len() * residual.len());
-            for stem in stems {
+        let task = |prefixes: &[Vec<usize>]| {
+            let mut products = Vec::with_capacity(prefixes.len() * residual.len());
+            for prefix in prefixes {
                 let start = products.len();
                 products.extend_from_slice(&residual);
-                for &wave in stem {
-                    products[start..].iter_mut().zip(self.waves.row(wave)).for_each(|(product, wave)| *product *= wave);
+                for &contrast in prefix {
+                    aview_mut1(&mut products[start..]).zip_mut_with(&self.contrasts.row(contrast), |a, b| *a *= b);
                 }
             }
-            let products = ArrayView2::from_shape((stems.len(), residual.len()), &products).expect("one row a stem");
-            let sums = products.dot(&self.waves.slice(s![..degrees * inputs, ..]).t());
+            let products =
+                ArrayView2::from_shape((prefixes.len(), residual.len()), &products).expect("one row a prefix");
+            let contrasts = self.contrasts.slice(s![..degrees * inputs, ..]);
+            let sums = match prefixes.len() {
+                1 => contrasts.dot(&products.row(0)).insert_axis(ndarray::Axis(0)),
+                _ => products.dot(&contrasts.t()),
+            };
             let mut found = Vec::new();
-            for ((stem, sums), product) in stems.iter().zip(sums.rows()).zip(products.rows()) {
+            for ((prefix, sums), product) in prefixes.iter().zip(sums.rows()).zip(products.rows()) {
                 let variance = f64::from(product.dot(&product));
-                for (wave, &sum) in sums.iter().enumerate() {
+                for (contrast, &sum) in sums.iter().enumerate() {
                     let score = f64::from(sum).powi(2) / variance;
-                    if score > threshold && stem.iter().all(|other| other % inputs != wave % inputs) {
-                        let level = |wave: &usize| (self.coordinates[wave % inputs], (wave / inputs) as u8);
+                    if score > threshold && prefix.iter().all(|other| other % inputs != contrast % inputs) {
+                        let level = |contrast: &usize| (self.coordinates[contrast % inputs], (contrast / inputs) as u8);
                         found.push(Finding {
-                            levels: stem.iter().chain([&wave]).map(level).collect(),
+                            levels: prefix.iter().chain([&contrast]).map(level).collect(),
                             gain: score * gain_per_score,
                         });
                     }
@@ -106,27 +117,26 @@ impl Screen {
             }
             found
         };
-        stems.par_chunks(TASK_PRODUCTS).flat_map_iter(task).collect()
+        prefixes.par_chunks(TASK_PRODUCTS).flat_map_iter(task).collect()
     }
 }
 
-/// A Legendre polynomial on a line, and a pseudo-random number for each label. NaN counts as the mean.
-fn raw_wave(axis: Axis, degree: usize, x: f32) -> f32 {
-    let s = 2.0 * x - 1.0;
-    match (axis, degree) {
-        (Axis::Labels { .. }, _) => {
-            ((x as u32 + 1).wrapping_mul(0x9e37_79b1).wrapping_pow(degree as u32 + 2) >> 24) as f32
-        }
-        (_, 0) => s,
-        (_, 1) => s * s,
-        _ => s * (s * s - 0.6),
+/// A Legendre polynomial on a line, and a pseudo-random number for each label, standardised. NaN counts as the mean.
+#[inline(always)]
+fn into_contrast(values: &mut [f32], axis: Axis, degree: usize) {
+    // The coefficients of s, s² and s³.
+    let [a, b, c] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [-0.6, 0.0, 1.0]][degree];
+    let of_line = |s: f32| s * (a + s * (b + s * c));
+    let of_label = |label: u32| ((label + 1).wrapping_mul(0x9e37_79b1).wrapping_pow(degree as u32 + 2) >> 24) as f32;
+    match axis {
+        Axis::Line { .. } => values.iter_mut().for_each(|x| *x = of_line(2.0 * *x - 1.0)),
+        Axis::Labels { .. } => values.iter_mut().for_each(|x| *x = of_label(*x as u32)),
     }
-}
-
-fn standardise(wave: &mut [f32]) {
-    let (sum, count) = wave.iter().filter(|x| !x.is_nan()).fold((0.0, 0.0), |(sum, count), x| (sum + x, count + 1.0));
-    wave.iter_mut().for_each(|x| *x = if x.is_nan() { 0.0 } else { *x - sum / count });
-    let spread = (wave.iter().map(|x| x * x).sum::<f32>() / wave.len() as f32).sqrt();
+    let known = Vec::from_iter(values.iter().map(|x| f32::from(!x.is_nan())));
+    values.iter_mut().for_each(|x| *x = if x.is_nan() { 0.0 } else { *x });
+    let mean = dot(values, &known) / dot(&known, &known).max(1.0);
+    values.iter_mut().zip(&known).for_each(|(x, known)| *x -= mean * known);
+    let spread = (dot(values, values) / values.len() as f32).sqrt();
     let scale = if spread > 1e-3 { spread.recip() } else { 0.0 };
-    wave.iter_mut().for_each(|x| *x *= scale);
+    values.iter_mut().for_each(|x| *x *= scale);
 }

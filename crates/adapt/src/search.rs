@@ -7,13 +7,13 @@ use opticom_assemble::Monitor;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
-use crate::folds::Folds;
+use crate::Plan;
+use crate::node_budget::NodeBudget;
 use crate::state::State;
-use crate::{Plan, Problem};
 
 /// What an input has done for the model so far.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Merit {
+pub(crate) struct Importance {
     /// The gains of its grids, in units of the noise. Zero until a grid on it has been accepted.
     pub gain: f64,
     /// The number of its grids that read other inputs too.
@@ -26,21 +26,31 @@ pub(crate) struct Search<'a> {
     pub rng: ChaCha8Rng,
     pub progress: &'a Progress<'a>,
     /// One for each input.
-    pub merits: Vec<Merit>,
+    pub importances: Vec<Importance>,
+    pub budget: NodeBudget,
 }
 
 impl<'a> Search<'a> {
-    /// The `index`-th search of a plan. `target` is the problem's, centred and scaled.
-    pub fn new(problem: &Problem<'a>, target: &[f32], plan: &'a Plan, index: usize, progress: &'a Progress) -> Self {
+    /// The `index`-th search of a plan.
+    pub fn new(state: State<'a>, plan: &'a Plan, index: usize, progress: &'a Progress) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(plan.seed);
         rng.set_stream(!(index as u64));
-        let state = State::new(*problem, Folds::new(problem, plan.seed, index), target);
-        Self { state, plan, rng, progress, merits: vec![Merit::default(); problem.inputs()] }
+        let (importances, budget) =
+            (vec![Importance::default(); state.problem.inputs()], NodeBudget::new(plan.max_nodes / plan.searches));
+        Self { state, plan, rng, progress, importances, budget }
     }
 
-    /// The merit of the input that a coordinate shows.
-    pub fn merit(&self, coordinate: usize) -> Merit {
-        self.merits[self.state.problem.coordinates[coordinate].input]
+    /// The importance of the input that a coordinate shows.
+    pub fn importance(&self, coordinate: usize) -> Importance {
+        self.importances[self.state.problem.coordinates[coordinate].input]
+    }
+
+    /// Records an accepted grid on these inputs.
+    pub fn credit(&mut self, inputs: &[usize], gain: f64) {
+        for &input in inputs {
+            self.importances[input].gain += gain;
+            self.importances[input].interactions += usize::from(inputs.len() > 1);
+        }
     }
 }
 

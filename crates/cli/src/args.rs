@@ -143,9 +143,16 @@ pub(crate) struct FitArgs {
     /// Keep neighbouring rows in one fold, as a time series needs
     #[arg(long)]
     ordered: bool,
-    /// Outside the training range, hold the edge value or continue the trend
-    #[arg(long, value_name = "RULE", default_value = "hold", ignore_case = true, value_parser = one_of(EXTRAPOLATIONS))]
-    extrapolate: Extrapolation,
+    /// The rows are in time order, oldest first: predict later rows from earlier ones [default: if dates show it]
+    #[arg(long, conflicts_with = "independent")]
+    forward: bool,
+    /// New rows will be drawn just as these were, although the table is in time order, has replicates or is a design
+    #[arg(long)]
+    independent: bool,
+    /// Outside the training range, hold the edge value or continue the trend [default: hold, unless that spoils a model of
+    /// many inputs]
+    #[arg(long, value_name = "RULE", ignore_case = true, value_parser = one_of(EXTRAPOLATIONS))]
+    extrapolate: Option<Extrapolation>,
     /// End the search after this long and keep the best model so far: seconds, or 500ms, 5min, 1h
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     time_limit: Option<Duration>,
@@ -184,9 +191,10 @@ impl FitArgs {
     }
 
     /// The checked settings. Threads are those of the pool on which every command runs.
-    pub fn options(&self) -> Result<Options, WrongCall> {
+    pub fn options(&self, reading: &ReadOptions) -> Result<Options, WrongCall> {
         let &Self { method, level, lambda, basis, effort, ordered, time_limit, max_size, memory, seed, .. } = self;
-        let extrapolation = self.extrapolate;
+        let extrapolation = self.extrapolate.unwrap_or_default();
+        let number = |mark: &String| mark.trim().parse().ok().filter(|number: &f64| number.is_finite());
         let options = Options {
             method,
             level,
@@ -199,7 +207,12 @@ impl FitArgs {
             max_size,
             memory,
             seed,
-            threads: None,
+            always_hold: self.extrapolate.is_some(),
+            forward: self.forward,
+            independent: self.independent,
+            missing_targets: reading.missing.as_ref().map(|marks| marks.iter().filter_map(number).collect()),
+            missing_marks: reading.missing.clone(),
+            ..Options::default()
         };
         options.checked_method().map(|_| options).map_err(|error| WrongCall(error.to_string()))
     }

@@ -15,8 +15,7 @@ pub(crate) fn load_model(path: &Path) -> anyhow::Result<Model> {
 impl ModelArgs {
     pub fn load(&self) -> anyhow::Result<Model> {
         let model = load_model(&self.path)?;
-        let extrapolation = self.extrapolate.unwrap_or(model.extrapolation);
-        Ok(model.with_extrapolation(extrapolation))
+        Ok(if let Some(rule) = self.extrapolate { model.with_extrapolation(rule) } else { model })
     }
 }
 
@@ -31,7 +30,8 @@ pub(crate) fn open_for(data: &DataArgs, model: &Model) -> anyhow::Result<TableRe
 }
 
 pub(crate) fn open_with(path: &Path, options: &ReadOptions, model: &Model) -> anyhow::Result<TableReader> {
-    Ok(noted(TableReader::open_for(&Source::from(path), options, model)?))
+    let missing = options.missing.clone().or_else(|| model.report.missing_marks.clone());
+    Ok(noted(TableReader::open_for(&Source::from(path), &ReadOptions { missing, ..options.clone() }, model)?))
 }
 
 fn noted(reader: TableReader) -> TableReader {

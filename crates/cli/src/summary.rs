@@ -34,7 +34,7 @@ pub fn text(model: &Model, inputs_shown: usize) -> String {
         ("Method", Some(method(model))),
         ("Estimated RMSE", report.estimated_rmse.map(|rmse| error(model, rmse))),
         ("What mattered", importances(model)),
-        ("Wild targets", wild_targets(model)),
+        ("Coded targets", coded_targets(model)),
         ("Out of range", (model.extrapolation == Extrapolation::Linear).then(|| "continues the trend".to_owned())),
     ];
     let notes = report.notes.iter().map(|note| ("Note", Some(note.clone())));
@@ -95,7 +95,8 @@ fn percent(share: f64) -> String {
 }
 
 fn target(model: &Model) -> String {
-    let scale = if model.output.link == Link::Identity { "" } else { ", fitted on a log scale; predictions are means" };
+    let scale =
+        if model.output.link == Link::Identity { "" } else { ", fitted with a log link; predictions are means" };
     format!("{}{scale}", plain(&model.target))
 }
 
@@ -138,10 +139,13 @@ fn importances(model: &Model) -> Option<String> {
     list(shares.into_iter().map(|(input, share)| format!("{} {:.0} %", input.name, 100.0 * share)).collect())
 }
 
-fn wild_targets(model: &Model) -> Option<String> {
+fn coded_targets(model: &Model) -> Option<String> {
     let lines = &model.report.adaptive.as_ref()?.wild_lines;
     let noun = if lines.len() == 1 { "line" } else { "lines" };
-    Some(format!("far from all others and left out: {noun} {}", list(lines.iter().map(u64::to_string).collect())?))
+    Some(format!(
+        "left out as missing (--missing overrides): {noun} {}",
+        list(lines.iter().map(u64::to_string).collect())?
+    ))
 }
 
 fn list(items: Vec<String>) -> Option<String> {

@@ -34,7 +34,9 @@ impl Quality {
             return Ok(None);
         };
         let predictions = model.predict(table)?.values;
-        let counted = (0..table.rows()).filter(|&row| targets[row].is_finite() && real.weight(row) > 0.0);
+        let counted = (0..table.rows()).filter(|&row| {
+            targets[row].is_finite() && !model.report.missing_targets.contains(&targets[row]) && real.weight(row) > 0.0
+        });
         let (pairs, weights): (Vec<_>, Vec<_>) =
             counted.map(|row| ((targets[row], predictions[row]), real.weight(row))).unzip();
         if pairs.is_empty() {

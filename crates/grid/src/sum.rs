@@ -1,6 +1,6 @@
 //! A linear combination of grids: `f = Σ cᵢ fᵢ` (Garcke 2006, eq. 9).
 
-use crate::{Grid, Points};
+use crate::{Grid, NodeValues, Points};
 
 /// A grid and its coefficient.
 #[derive(Debug, Clone, PartialEq)]
@@ -45,6 +45,17 @@ impl GridSum {
         let used = Vec::from_iter(axes.map(|entry| entry.coordinate).collect::<std::collections::BTreeSet<_>>());
         self.terms.iter_mut().for_each(|term| term.grid.renumber(|old| used.partition_point(|&other| other < old)));
         used
+    }
+
+    /// Whether every number is finite, and the grids read no more than so many coordinates.
+    pub fn is_valid(&self, coordinates: usize) -> bool {
+        self.terms.iter().all(|Term { coefficient, grid }| {
+            let finite = match grid.values() {
+                NodeValues::Dense(values) => values.iter().all(|value| value.is_finite()),
+                NodeValues::Sparse(table) => table.values().all(f32::is_finite),
+            };
+            finite && coefficient.is_finite() && grid.shape().axes().iter().all(|axis| axis.coordinate < coordinates)
+        })
     }
 
     /// The number of node values that all grids store.

@@ -1,13 +1,15 @@
 //! A uniform sample of a file's rows, in one pass.
 
-use opticom_table::{Table, TableBuilder, random_key};
+use opticom_table::{Table, TableBuilder};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
 
 use crate::{Batches, ReadError};
 
 /// All rows of a table if they are at most `most`, and otherwise a uniform sample of half as many or more, in their
 /// order. Also returns the number of all rows.
 pub fn sample_rows(batches: Batches, most: usize, seed: u64) -> Result<(Table<'static>, u64), ReadError> {
-    let file = batches.file().to_owned();
+    let (file, mut rng) = (batches.file().to_owned(), ChaCha8Rng::seed_from_u64(seed));
     let (mut kept, mut keys, mut threshold, mut seen) = (TableBuilder::default(), Vec::new(), u64::MAX, 0);
     let keep = |kept: &mut TableBuilder, keys: &mut Vec<u64>, table: Table, offered: Vec<u64>, threshold: u64| {
         let rows: Vec<usize> = (0..table.rows()).filter(|&row| offered[row] <= threshold).collect();
@@ -15,7 +17,7 @@ pub fn sample_rows(batches: Batches, most: usize, seed: u64) -> Result<(Table<'s
         kept.append(table.select(&rows)).map_err(|_| ReadError::out_of_memory(&file))
     };
     batches.for_each(Ok, |batch| {
-        let offered = Vec::from_iter((seen..).take(batch.table.rows()).map(|number| random_key(seed, number)));
+        let offered = Vec::from_iter((0..batch.table.rows()).map(|_| rng.random()));
         seen += offered.len() as u64;
         keep(&mut kept, &mut keys, batch.table, offered, threshold)?;
         while keys.len() > most {

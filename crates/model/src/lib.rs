@@ -8,6 +8,7 @@ mod feature;
 mod gradient;
 mod imputation;
 mod input;
+mod interval;
 mod model;
 mod output;
 mod predict;
@@ -20,6 +21,7 @@ mod warp;
 
 pub use feature::Feature;
 pub use input::{CategoricalInput, Input, InputKind, NumericInput};
+pub use interval::IntervalError;
 pub use model::{Extrapolation, InvalidModel, Model, ModelParts};
 pub use opticom_table::{
     Column, Labels, Lag, Lags, NameError, Numbers, RowLines, Runs, SkippedColumn, Table, TableBuilder, TableError,
@@ -30,6 +32,6 @@ pub use predict::Predictions;
 pub use report::{AdaptiveReport, FitReport, Method, PaperReport};
 pub use rows::{InputError, Rows};
 pub use simulate::Simulation;
-pub use spread::{IntervalError, Spread};
+pub use spread::Spread;
 pub use unknown::{CellCount, UnknownCells};
 pub use warp::Warp;

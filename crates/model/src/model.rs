@@ -1,6 +1,6 @@
 //! The model, and the check that every model passes before it is used.
 
-use opticom_grid::{GridSum, NodeValues};
+use opticom_grid::GridSum;
 
 use crate::{Feature, FitReport, Input, Lags, Output, Spread};
 
@@ -53,7 +53,7 @@ impl Model {
         let require = |holds: bool, fault| holds.then_some(()).ok_or(InvalidModel(fault));
         require(inputs.iter().all(Input::is_valid), "an input's distribution is inconsistent")?;
         require(features.iter().all(|feature| feature.is_valid(inputs)), "a feature does not match its input")?;
-        require(is_valid_sum(grids, features.len()), "a grid reads an unknown feature or is not finite")?;
+        require(grids.is_valid(features.len()), "a grid reads an unknown feature or is not finite")?;
         require(output.is_valid(), "the output is not finite")?;
         require(spread.iter().all(|spread| spread.is_valid(inputs)), "the intervals are inconsistent")?;
         require(lags.terms.iter().all(|lag| lag.steps > 0), "a lag does not look back")?;
@@ -65,9 +65,17 @@ impl Model {
         self.0
     }
 
-    /// The same model with another rule outside the training range.
+    /// The same model with another rule outside the training range. The rule starts right at the edges, also where a
+    /// warp went beyond them.
     #[must_use]
-    pub fn with_extrapolation(self, extrapolation: Extrapolation) -> Self {
+    pub fn with_extrapolation(mut self, extrapolation: Extrapolation) -> Self {
+        for feature in &mut self.0.features {
+            if let Feature::Number { input, warp, .. } = feature
+                && let Some(range) = self.0.inputs[*input].numeric()
+            {
+                *warp = warp.restricted(range.min, range.max);
+            }
+        }
         Self(ModelParts { extrapolation, ..self.0 })
     }
 
@@ -85,14 +93,4 @@ impl std::ops::Deref for Model {
     fn deref(&self) -> &ModelParts {
         &self.0
     }
-}
-
-pub(crate) fn is_valid_sum(sum: &GridSum, coordinates: usize) -> bool {
-    sum.terms.iter().all(|term| {
-        let finite = match term.grid.values() {
-            NodeValues::Dense(values) => values.iter().all(|value| value.is_finite()),
-            NodeValues::Sparse(table) => table.values().all(f32::is_finite),
-        };
-        finite && term.coefficient.is_finite() && term.grid.shape().axes().iter().all(|a| a.coordinate < coordinates)
-    })
 }

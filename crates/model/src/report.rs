@@ -42,6 +42,12 @@ pub struct FitReport {
     /// Whether a cell that the model cannot know widens its row's interval. It does not in models of release 0.1.0.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub widens_intervals: bool,
+    /// The targets that were taken to mean "missing".
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing_targets: Vec<f64>,
+    /// The cells that the user declared missing, in place of the usual marks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing_marks: Option<Vec<String>>,
     /// Whatever the user should know: a search cut short, a solver that did not converge.
     pub notes: Vec<String>,
     /// Set by the paper's two methods.
@@ -74,7 +80,7 @@ pub struct AdaptiveReport {
     pub trials: u64,
     /// The rows behind `estimated_rmse`, which took part in no choice.
     pub audit_rows: u64,
-    /// The lines of targets so far from all others that they were left out.
+    /// The first lines whose targets were taken to mean "missing".
     pub wild_lines: Vec<u64>,
     /// Whether a time limit or an interruption ended the search.
     pub stopped_early: bool,

@@ -30,6 +30,18 @@ impl Warp {
         if low == high { Self::new(vec![low], vec![0.0]) } else { Self::new(vec![low, high], vec![0.0, 1.0]) }
     }
 
+    /// The same map from `low` to `high`, and constant beyond them.
+    #[must_use]
+    pub fn restricted(&self, low: f64, high: f64) -> Self {
+        let mut knots: Vec<f64> = self.knots.iter().map(|knot| knot.clamp(low, high)).collect();
+        knots.dedup();
+        if knots == self.knots {
+            return self.clone();
+        }
+        let values = knots.iter().map(|&knot| self.apply(knot)).collect();
+        Self::new(knots, values).unwrap_or_else(|_| self.clone())
+    }
+
     /// Where the slope changes, in the input's units.
     pub fn knots(&self) -> &[f64] {
         &self.knots

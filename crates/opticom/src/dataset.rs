@@ -56,9 +56,3 @@ impl<'a> std::ops::Deref for Dataset<'a> {
         &self.0
     }
 }
-
-impl<'a> AsRef<table::Dataset<'a>> for Dataset<'a> {
-    fn as_ref(&self) -> &table::Dataset<'a> {
-        &self.0
-    }
-}

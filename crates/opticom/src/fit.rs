@@ -1,7 +1,5 @@
 //! The calls that learn, with the library's one [`Error`].
 
-use opticom_table as table;
-
 use crate::{CrossValidation, Dataset, Error, Folds, Model, Monitor, Options, Unwatched};
 
 /// Learns a model.
@@ -10,12 +8,8 @@ pub fn fit(data: &Dataset, options: &Options) -> Result<Model, Error> {
 }
 
 /// Learns a model, and reports to `monitor`. A search that the monitor stops returns its best model so far.
-pub fn fit_watched<'a>(
-    data: &impl AsRef<table::Dataset<'a>>,
-    options: &Options,
-    monitor: &dyn Monitor,
-) -> Result<Model, Error> {
-    Ok(opticom_train::fit_watched(data.as_ref(), options, monitor)?)
+pub fn fit_watched(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
+    Ok(opticom_train::fit_watched(data, options, monitor)?)
 }
 
 /// Fits once a fold and scores each fit on the rows that it left out, with their weights.

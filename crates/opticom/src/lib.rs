@@ -40,7 +40,7 @@ pub use opticom_store::{load_model, save_model};
 pub use opticom_table::{
     Column, DataError, Labels, LagError, LagRange, MAX_LABELS, MAX_LAGS, Remedy, Roles, Table, Values,
 };
-pub use opticom_train::{CrossValidation, Effort, Folds, Monitor, Options, OptionsError, Score, Unwatched};
+pub use opticom_train::{CrossValidation, Effort, Folds, Monitor, Options, OptionsError, Score, Tuning, Unwatched};
 pub use score::{score, score_file};
 pub use {opticom_explain as explain, opticom_grid as grid, opticom_model as model, opticom_table as table};
 

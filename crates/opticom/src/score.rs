@@ -12,7 +12,8 @@ pub fn score(model: &Model, table: &Table, weights: Option<&str>) -> Result<Scor
 
 fn score_against(model: &Model, table: &Table, target: &str, weights: Option<&str>) -> Result<Score, Error> {
     let column = |name| table.column(name).map_err(DataError::from);
-    let targets = Targets::new(table, column(target)?, weights.map(column).transpose()?)?;
+    let mut targets = Targets::new(table, column(target)?, weights.map(column).transpose()?)?;
+    targets.values.iter_mut().filter(|y| model.report.missing_targets.contains(y)).for_each(|y| *y = f64::NAN);
     Ok(Score::new(&model.predict(table)?.values, &targets.values, targets.weights.as_deref()))
 }
 

@@ -4,9 +4,10 @@
 use opticom_io::{Piece, Progress};
 pub use opticom_io::{Shards, sample_rows};
 use opticom_table::{Column, Dataset, Extent, Roles, Table, TableBuilder, Values};
+pub use opticom_train::Error as FitError;
 pub use opticom_train::stream::*;
 
-use crate::{Error, Model, Monitor, Options, fit_watched};
+use crate::{Error, Model, Monitor, Options};
 
 /// A table stays in memory up to this share of the budget.
 const TABLE_SHARE: f64 = 0.25;
@@ -63,10 +64,10 @@ impl Data {
         Ok(Self(Place::Disk(Box::new(spilled), shards)))
     }
 
-    /// Learns a model with the options that the rows were read with, as [`fit_watched`] does.
+    /// Learns a model with the options that the rows were read with, as [`fit_watched`](crate::fit_watched) does.
     pub fn fit(&self, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
         match &self.0 {
-            Place::Memory(data) => fit_watched(data, options, monitor),
+            Place::Memory(data) => Ok(opticom_train::fit_watched(data, options, monitor)?),
             Place::Disk(spilled, shards) => {
                 let model = spilled.fit(options, monitor)?;
                 shards.check_unchanged()?;

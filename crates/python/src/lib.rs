@@ -18,7 +18,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{fit::fit, frame::Frame, model::Model, parts::Refinement, parts::Steps};
+    use crate::{fit::fit, frame::Frame, model::Model, parts::Steps};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

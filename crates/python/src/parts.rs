@@ -1,18 +1,28 @@
 //! The steps of a fit to a table that lies in parts, for `opticom.dask`. What passes between them is bytes.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
-use opticom::Options;
 use opticom::io::Want;
-use opticom::stream::{self, Draft, Message, Refined, Schema, Searched, Step, Survey};
+use opticom::stream::{self, Draft, FitError, Message, Schema, Source, Step, Survey, Task};
 use opticom::table::Dataset;
+use opticom::{Monitor, Options};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyCFunction;
 
-use crate::error::{guarded, value_error};
+use crate::error::{advised_error, guarded, value_error};
 use crate::fit::{RoleNames, Settings, wants};
 use crate::frame::{Columns, Frame};
 use crate::model::Model;
 use crate::threads;
+
+fn fit_error(error: impl Into<FitError>) -> PyErr {
+    let error = opticom::Error::from(error.into());
+    advised_error(&error, error.remedy())
+}
 
 fn decode<T: Message>(bytes: &[u8]) -> PyResult<T> {
     T::decode(bytes).map_err(value_error)
@@ -25,7 +35,7 @@ fn part<'a>(columns: &'a Columns, schema: &Schema, (first_row, _): Start) -> PyR
     let wants: Vec<Want> = columns.names.iter().map(|name| schema.want(name)).collect();
     let mut table = columns.table(&wants)?;
     table.lines.set(0, first_row + 1);
-    schema.part(table).map_err(value_error)
+    schema.part(table).map_err(fit_error)
 }
 
 /// The settings that all steps of one fit share.
@@ -49,8 +59,7 @@ impl Steps {
         let roles = roles.roles()?;
         frame.lend(py, |columns| {
             threads::run(py, self.threads, |_| {
-                let schema =
-                    Schema::new(columns.table(&wants(columns.names, &roles)?)?, &roles).map_err(value_error)?;
+                let schema = Schema::new(columns.table(&wants(columns.names, &roles)?)?, &roles).map_err(fit_error)?;
                 Ok(Survey::new(schema, &self.options, Some(total_rows)).encode())
             })
         })
@@ -60,7 +69,7 @@ impl Steps {
         frame.lend(py, |columns| {
             threads::run(py, self.threads, |_| {
                 let mut survey: Survey = decode(blank)?;
-                survey.add(&part(columns, survey.schema(), start)?, start.1).map_err(value_error)?;
+                survey.add(&part(columns, survey.schema(), start)?, start.1).map_err(fit_error)?;
                 Ok(survey.encode())
             })
         })
@@ -70,25 +79,19 @@ impl Steps {
     fn merge(py: Python, first: &[u8], others: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
         let merge = || {
             let mut survey: Survey = decode(first)?;
-            others.iter().try_for_each(|other| survey.merge(decode(other)?).map_err(value_error))?;
+            others.iter().try_for_each(|other| survey.merge(decode(other)?).map_err(fit_error))?;
             Ok(survey.encode())
         };
         py.detach(|| guarded(merge))
     }
 
-    /// The model if the sample held every row, and otherwise the draft to refine.
-    fn search(&self, py: Python, survey: &[u8]) -> PyResult<(Option<Model>, Vec<u8>)> {
+    /// Runs a stage that needs the sample.
+    fn run(&self, py: Python, survey: &[u8], task: &[u8]) -> PyResult<Vec<u8>> {
         threads::run(py, self.threads, |watch| {
-            Ok(match decode::<Survey>(survey)?.search(&self.options, watch).map_err(value_error)? {
-                Searched::Whole(model) => (Some(Model(model)), Vec::new()),
-                Searched::Sample(draft) => (None, draft.encode()),
-            })
+            Ok(stream::run_on_survey(&decode(survey)?, decode(task)?, &self.options, watch)
+                .map_err(fit_error)?
+                .encode())
         })
-    }
-
-    fn refinement(&self, py: Python, draft: &[u8]) -> PyResult<Refinement> {
-        let start = |_: &_| Ok(stream::Refinement::new(decode::<Draft>(draft)?, &self.options));
-        Ok(Refinement { refinement: threads::run(py, self.threads, start)?, threads: self.threads })
     }
 
     fn sums<'py>(
@@ -102,45 +105,53 @@ impl Steps {
         let sums = frame.lend(py, |columns| {
             threads::run(py, self.threads, |_| {
                 let part = part(columns, decode::<Survey>(blank)?.schema(), start)?;
-                decode::<Step>(step)?.sums(&part, start.1).map_err(value_error)
+                decode::<Step>(step)?.sums(&part, start.1).map_err(fit_error)
             })
         });
         Ok(sums?.into_pyarray(py))
     }
 
-    fn finish(&self, py: Python, survey: &[u8], refined: &[u8]) -> PyResult<Model> {
-        threads::run(py, self.threads, |_| {
-            decode::<Survey>(survey)?.finish(decode::<Refined>(refined)?, &self.options).map(Model).map_err(value_error)
+    /// Drives a whole fit. `cluster` has the methods `run` and `sum`, which call those above on its workers.
+    fn train(&self, py: Python, cluster: Py<PyAny>) -> PyResult<Model> {
+        threads::run(py, self.threads, |watch| {
+            let source = Cluster { cluster, interrupted: watch.stop.clone(), failure: Mutex::default() };
+            let model = stream::train(&source, &self.options, watch);
+            model
+                .map(Model)
+                .map_err(|error| source.failure.into_inner().ok().flatten().unwrap_or_else(|| fit_error(error)))
         })
     }
 }
 
-/// Decides what each pass sums. It stays on the client.
-#[pyclass(module = "opticom._native")]
-pub(crate) struct Refinement {
-    refinement: stream::Refinement,
-    threads: usize,
+/// Dask's partitions as a source of rows.
+struct Cluster {
+    cluster: Py<PyAny>,
+    interrupted: Arc<AtomicBool>,
+    /// The exception that ended the fit.
+    failure: Mutex<Option<PyErr>>,
 }
 
-#[pymethods]
-impl Refinement {
-    fn step(&self, py: Python) -> PyResult<Option<Vec<u8>>> {
-        threads::run(py, self.threads, |_| Ok(self.refinement.step().map_err(value_error)?.map(|step| step.encode())))
-    }
-
-    fn take(&mut self, py: Python, sums: PyReadonlyArray1<f64>) -> PyResult<()> {
-        let sums = sums.as_slice()?;
-        threads::run(py, self.threads, |_| {
-            self.refinement.take(sums);
-            Ok(())
+impl Cluster {
+    /// The method gets the message, and a function that says whether to give up waiting.
+    fn call<T>(&self, method: &str, message: &[u8], read: impl Fn(Bound<PyAny>) -> PyResult<T>) -> Result<T, FitError> {
+        let interrupted = self.interrupted.clone();
+        let answer = Python::attach(|py| {
+            let is_interrupted = PyCFunction::new_closure(py, None, None, move |_, _| interrupted.load(Relaxed))?;
+            read(self.cluster.bind(py).call_method1(method, (message, is_interrupted))?)
+        });
+        answer.map_err(|error| {
+            self.failure.lock().into_iter().next().map(|mut failure| failure.replace(error));
+            FitError::Interrupted
         })
     }
+}
 
-    fn stop(&mut self) {
-        self.refinement.stop();
+impl Source for Cluster {
+    fn run(&self, task: Task, _: &dyn Monitor) -> Result<Draft, FitError> {
+        self.call("run", &task.encode(), |draft| decode(draft.extract()?))
     }
 
-    fn finish(&self, py: Python) -> PyResult<Vec<u8>> {
-        threads::run(py, self.threads, |_| Ok(self.refinement.finish().map_err(value_error)?.encode()))
+    fn sum(&self, step: &Step, _: &dyn Monitor) -> Result<Option<Vec<f64>>, FitError> {
+        self.call("sum", &step.encode(), |sums| Ok(Some(sums.extract::<PyReadonlyArray1<f64>>()?.as_array().to_vec())))
     }
 }

@@ -49,7 +49,7 @@ fn pool(threads: usize) -> PyResult<Arc<ThreadPool>> {
 /// What the work and the waiting thread tell each other.
 #[derive(Default)]
 pub(crate) struct Watch {
-    stop: AtomicBool,
+    pub stop: Arc<AtomicBool>,
     latest: Mutex<Option<(String, u64, u64)>>,
 }
 

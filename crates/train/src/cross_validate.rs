@@ -1,18 +1,20 @@
 //! The error of a whole fit, search included, on rows that it never saw.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::borrow::Cow;
 
-use rand::SeedableRng;
-use rand::rngs::ChaCha8Rng;
-use rand::seq::SliceRandom;
+use opticom_adapt::folds;
 
-use crate::{DataError, Dataset, Error, Monitor, Options, Score, Unwatched, fit_watched, with_threads};
+use crate::fit::fit_watched;
+use crate::limits::{OnlyStop, with_threads};
+use crate::prepare::Codes;
+use crate::relation::Relation;
+use crate::rows::Extremes;
+use crate::{DataError, Dataset, Error, Method, Monitor, Options, Score, Unwatched};
 
 /// How often to split the rows, and into how many parts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Folds {
-    /// The parts of one split. Each is predicted by a fit to the others.
+    /// The parts of one split. Each is predicted by a fit to the others, or in time order to the earlier ones.
     pub count: usize,
     /// The number of different splits.
     pub repeats: usize,
@@ -38,33 +40,40 @@ pub struct CrossValidation {
 impl Folds {
     /// The fold of each row in one repeat. No fold is empty, and a group is never split.
     ///
-    /// Rows are dealt at random, by `options.seed`. With `options.ordered` the folds are runs of neighbouring rows
-    /// instead, whose ends move with each repeat.
+    /// Rows fall into folds at random, by `options.seed`. Ordered rows are cut into runs instead, whose ends move with
+    /// each repeat. Rows in time order get one run more: the oldest, which has the number `count` and is never predicted.
     pub fn assign(self, data: &Dataset, options: &Options, repeat: usize) -> Result<Vec<usize>, DataError> {
-        let unit_of = |row: usize| data.groups.as_ref().map_or(row, |groups| groups[row] as usize);
-        let mut sizes = vec![0_usize; (0..data.rows()).map(unit_of).max().map_or(0, |last| last + 1)];
-        (0..data.rows()).for_each(|row| sizes[unit_of(row)] += 1);
-        let mut units: Vec<usize> = (0..sizes.len()).filter(|&unit| sizes[unit] > 0).collect();
-        if !(2..=units.len()).contains(&self.count) {
-            let unit = if data.groups.is_some() { "groups" } else { "rows" };
+        let (relation, seed) = (Relation::of(data, options).0, folds::key(options.seed, repeat as u64));
+        let is_forward = matches!(relation, Relation::Forward { .. });
+        let rows = Vec::from_iter(0..data.rows() as u32);
+        let groups = data.groups.as_ref().filter(|_| !is_forward);
+        let unit_of = groups.unwrap_or(&rows);
+        let (mut units, runs) = (folds::by_size(unit_of, seed), self.count + usize::from(is_forward));
+        if self.count < 2 || runs > units.len() {
+            let unit = if groups.is_some() { "groups" } else { "rows" };
             return Err(DataError::Folds { folds: self.count, unit, count: units.len() });
         }
-        let mut folds = vec![0; sizes.len()];
-        if options.is_ordered(data) {
-            let shift = repeat * units.len() / self.count.saturating_mul(self.repeats.max(repeat + 1));
-            units.rotate_left(shift);
-            units.iter().enumerate().for_each(|(place, &unit)| folds[unit] = place * self.count / units.len());
-        } else {
-            let mut rng = ChaCha8Rng::seed_from_u64(options.seed);
-            rng.set_stream(repeat as u64);
-            units.shuffle(&mut rng);
-            let mut smallest: BinaryHeap<_> = (0..self.count).map(|fold| Reverse((0, fold))).collect();
-            for unit in units {
-                let Reverse((rows, fold)) = &mut *smallest.peek_mut().expect("there are at least two folds");
-                (*rows, folds[unit]) = (*rows + sizes[unit], *fold);
+        let mut assigned = vec![0; units.iter().max().map_or(0, |last| last + 1)];
+        let (count, shift) = (units.len(), repeat * units.len() / runs.saturating_mul(self.repeats.max(repeat + 1)));
+        if relation.is_ordered() || options.ordered || !data.lags.terms.is_empty() {
+            units.sort_unstable();
+            if relation == (Relation::Forward { newest_first: true }) {
+                units.reverse();
             }
+            // Time does not wrap round, so a repeat lengthens the oldest run instead.
+            let run = |place: usize| match is_forward {
+                true => {
+                    (place.saturating_sub(shift.min(count - runs)) * runs / (count - shift.min(count - runs))
+                        + self.count)
+                        % runs
+                }
+                false => (place + count - shift) % count * runs / count,
+            };
+            units.iter().enumerate().for_each(|(place, &unit)| assigned[unit] = run(place));
+        } else {
+            folds::assign(&units, self.count, seed).for_each(|(unit, fold)| assigned[unit] = fold);
         }
-        Ok((0..data.rows()).map(|row| folds[unit_of(row)]).collect())
+        Ok(unit_of.iter().map(|&unit| assigned[unit as usize]).collect())
     }
 }
 
@@ -80,15 +89,31 @@ pub fn cross_validate_watched(
     folds: Folds,
     monitor: &dyn Monitor,
 ) -> Result<CrossValidation, Error> {
-    options.checked_method()?;
-    let on_this_pool = Options { threads: None, ..options.clone() };
+    let mut on_this_pool = Options { threads: None, ..options.clone() };
+    let mut result = CrossValidation::default();
+    let mut data = Cow::Borrowed(data);
+    if options.checked_method()? == Method::Adaptive {
+        let mut extremes = Extremes::default();
+        extremes.add(&data.target, |row| data.inputs.lines.line(row));
+        let codes = Codes::new(&data.target, &extremes, options.missing_targets.as_deref());
+        let values = on_this_pool.missing_targets.insert(codes.values());
+        if !values.is_empty() {
+            let kept = Vec::from_iter((0..data.rows()).filter(|&row| !values.contains(&data.target[row])));
+            data = Cow::Owned(data.select(&kept));
+        }
+        result.notes.extend(codes.notes());
+    }
+    let (data, is_forward) = (&*data, matches!(Relation::of(&data, options).0, Relation::Forward { .. }));
     with_threads(options.threads, || {
-        let mut result = CrossValidation::default();
         for repeat in 0..folds.repeats {
             let assigned = folds.assign(data, options, repeat)?;
             for fold in 0..folds.count {
                 monitor.progress("folds", result.folds.len() as u64, folds.count.saturating_mul(folds.repeats) as u64);
-                let (held_out, others): (Vec<_>, Vec<_>) = (0..data.rows()).partition(|&row| assigned[row] == fold);
+                let rows = |is_wanted: &dyn Fn(usize) -> bool| {
+                    Vec::from_iter((0..data.rows()).filter(|&row| is_wanted(assigned[row])))
+                };
+                let held_out = rows(&|own| own == fold);
+                let others = rows(&|own| if is_forward { own < fold || own == folds.count } else { own != fold });
                 let model = fit_watched(&data.select(&others), &on_this_pool, &OnlyStop(monitor))?;
                 if monitor.should_stop() {
                     return Err(Error::Interrupted);
@@ -104,13 +129,4 @@ pub fn cross_validate_watched(
         }
         Ok(result)
     })?
-}
-
-/// Hides the progress of one fold's fit.
-struct OnlyStop<'a>(&'a dyn Monitor);
-
-impl Monitor for OnlyStop<'_> {
-    fn should_stop(&self) -> bool {
-        self.0.should_stop()
-    }
 }

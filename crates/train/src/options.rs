@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use crate::{Basis, Dataset, Effort, Extrapolation, Method};
+use opticom_adapt::Plan;
+
+use crate::{Basis, Dataset, Effort, Extrapolation, Method, Tuning};
 
 /// How to fit. Write `Options { effort: Effort::Fast, ..Options::default() }`; a fit checks them before it starts.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -19,8 +21,19 @@ pub struct Options {
     pub effort: Effort,
     /// Whether neighbouring rows are related, and so belong in one fold.
     pub ordered: bool,
-    /// What the model does outside the training range.
+    /// Whether the rows are in time order, oldest first, although no column of dates shows it.
+    pub forward: bool,
+    /// Whether new rows will be drawn just as these were. No time order, replicates or design are then looked for.
+    pub independent: bool,
+    /// The targets that mean "missing". Left unset, the adaptive method finds codes such as −999 by itself.
+    pub missing_targets: Option<Vec<f64>>,
+    /// The cells that the reader was told to take as missing. The model remembers them for the tables that it predicts.
+    pub missing_marks: Option<Vec<String>>,
+    /// What the model does outside the training range. The linear part of a model of many inputs goes a little further
+    /// before it holds, if held-out rows show that this matters.
     pub extrapolation: Extrapolation,
+    /// Forbids that exception.
+    pub always_hold: bool,
     /// Ends the search after this long, and keeps the best model so far.
     pub time_limit: Option<Duration>,
     /// The largest model file, in bytes, that the adaptive method may produce.
@@ -31,6 +44,8 @@ pub struct Options {
     pub seed: u64,
     /// The number of threads. Left unset, the current thread pool is used. The model does not depend on it.
     pub threads: Option<usize>,
+    /// The constants of the adaptive method, for experiments.
+    pub tuning: Tuning,
 }
 
 /// Settings that no data could satisfy.
@@ -45,15 +60,20 @@ pub enum OptionsError {
     /// A size limit was given to one of the paper's methods.
     #[error("a maximum size needs the adaptive method; the size of the paper's grids follows from the level")]
     SizeOfPaperMethod,
+    /// Rows cannot be both independent and in time order.
+    #[error("rows cannot be independent and also be validated forward")]
+    IndependentAndForward,
     /// No thread would do the work.
     #[error("at least one thread is needed")]
     NoThreads,
 }
 
 impl Options {
-    /// Whether neighbouring rows belong in one fold: if the options say so, or the inputs have lags.
-    pub(crate) fn is_ordered(&self, data: &Dataset) -> bool {
-        self.ordered || !data.lags.terms.is_empty()
+    /// The plan of a search on these rows, whose groups are numbered without gaps.
+    pub(crate) fn plan(&self, data: &Dataset) -> Plan {
+        let units = data.groups.iter().flatten().max().map_or(data.rows(), |&last| last as usize + 1);
+        let plan = Plan::with_tuning(self.effort, data.rows(), units, self.seed, self.tuning.search);
+        plan.with_memory(self.memory.unwrap_or(u64::MAX))
     }
 
     /// Checks the settings, and returns the method that they name or imply.
@@ -64,6 +84,7 @@ impl Options {
             Some(lambda) if !(lambda.is_finite() && lambda > 0.0) => Err(OptionsError::Lambda(lambda)),
             _ if paper && method == Method::Adaptive => Err(OptionsError::NotAdaptive),
             _ if self.max_size.is_some() && method != Method::Adaptive => Err(OptionsError::SizeOfPaperMethod),
+            _ if self.independent && self.forward => Err(OptionsError::IndependentAndForward),
             _ if self.threads == Some(0) => Err(OptionsError::NoThreads),
             _ => Ok(method),
         }

@@ -60,6 +60,11 @@ impl Score {
         self.absolute_error / self.weight
     }
 
+    /// The standard deviation of the targets: the error of predicting their mean.
+    pub fn target_deviation(&self) -> f64 {
+        (self.spread / self.weight).sqrt()
+    }
+
     /// One less the squared error over that of the targets' own mean. NaN if all targets are equal.
     pub fn r2(&self) -> f64 {
         if self.spread > 0.0 { 1.0 - self.squared_error / self.spread } else { f64::NAN }

@@ -3,23 +3,9 @@
 use opticom_assemble::MAX_LINES;
 use opticom_grid::{Axis, Shape};
 
-use super::smooth;
-use crate::{Coordinate, Role};
-
-/// The most entries of a narrow grid's `BᵀB`, which has `2^k` a node. At 32 bytes each they still fit in cache.
-const MAX_ENTRIES: f64 = 1e5;
-/// The share of a grid's gain to expect from a richer neighbour, and from any other.
-const ONWARDS: f64 = 0.8;
-const SIDEWAYS: f64 = 0.25;
-
-/// How a grid's solution is kept from following noise.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Penalty {
-    /// On the gradient, as in the paper.
-    Rough,
-    /// On the curvature.
-    Smooth,
-}
+use crate::penalty::{MAX_CURVED_LEVEL, Penalty};
+use crate::problem::MAX_ENTRIES;
+use crate::{Coordinate, Role, Tuning};
 
 /// A multilinear grid on a few coordinates, constant in all others.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -34,10 +20,7 @@ impl Candidate {
     pub fn new(levels: impl IntoIterator<Item = (usize, u8)>, penalty: Penalty, coordinates: &[Coordinate]) -> Self {
         let mut axes: Vec<_> = levels.into_iter().map(|(t, level)| (coordinates[t].axis(level), t)).collect();
         axes.sort_unstable();
-        // Up to level 1 there is little curvature to tell the penalties apart.
-        let curved = axes.iter().all(|(axis, _)| axis.level().is_some_and(|level| level <= smooth::MAX_LEVEL))
-            && axes.iter().any(|(axis, _)| axis.level() > Some(1));
-        Self { axes, penalty: if curved { penalty } else { Penalty::Rough } }
+        Self { penalty: penalty.on(axes.iter().map(|&(axis, _)| axis)), axes }
     }
 
     pub fn levels(&self) -> impl Iterator<Item = (usize, u8)> + Clone {
@@ -53,11 +36,11 @@ impl Candidate {
         let lines = self.axes.iter().filter(|(axis, _)| axis.level().is_some()).count();
         let nodes: f64 = self.axes.iter().map(|(axis, _)| axis.nodes() as f64).product();
         let (corners, neighbours) = (2_f64.powi(lines as i32), 3_f64.powi(lines as i32));
-        let solve = nodes * (neighbours + if self.penalty == Penalty::Smooth { 90.0 } else { 30.0 }) * 10.0;
+        let solve = nodes * (neighbours + if self.penalty == Penalty::Curvature { 90.0 } else { 30.0 }) * 10.0;
         let fits = (1..=MAX_LINES + 1).contains(&self.axes.len())
             && lines <= MAX_LINES
             && nodes <= 2.0 * rows as f64 + 200.0
-            && (nodes * corners <= MAX_ENTRIES || self.axes.len() == 1);
+            && (nodes * corners <= MAX_ENTRIES as f64 || self.axes.len() == 1);
         fits.then_some(rows as f64 * (8.0 + 2.5 * corners) + solve + 2e4)
     }
 
@@ -69,30 +52,33 @@ impl Candidate {
         coordinates: &[Coordinate],
         views: &[Vec<usize>],
         additions: &[(usize, bool)],
+        tuning: &Tuning,
     ) -> Vec<(Self, f64)> {
+        // Moves that change a whole grid, or a view, are few and go first.
+        let (richer, lateral, bonus) = (tuning.richer_share, tuning.other_share, 1.5);
         let with = |levels: &mut dyn Iterator<Item = (usize, u8)>| Self::new(levels, self.penalty, coordinates);
         let shifted = |by: i8| self.levels().map(move |(t, level)| (t, level.saturating_add_signed(by)));
-        let other = if self.penalty == Penalty::Rough { Penalty::Smooth } else { Penalty::Rough };
+        let other = if self.penalty == Penalty::Gradient { Penalty::Curvature } else { Penalty::Gradient };
         let mut found = vec![
-            (with(&mut shifted(1)), 1.5 * ONWARDS),
-            (Self::new(shifted(1), other, coordinates), ONWARDS),
-            (Self::new(shifted(0), other, coordinates), SIDEWAYS),
+            (with(&mut shifted(1)), bonus * richer),
+            (Self::new(shifted(1), other, coordinates), richer),
+            (Self::new(shifted(0), other, coordinates), lateral),
         ];
         // A singular corner, as of a ratio, needs the same end magnified on every axis at once.
         for end in [Role::LowEnd, Role::HighEnd] {
             let magnified = |(t, level)| (view(t, end, coordinates, views), level);
-            found.push((with(&mut self.levels().map(magnified)), 1.5 * ONWARDS));
+            found.push((with(&mut self.levels().map(magnified)), bonus * richer));
         }
         for (t, level) in self.levels() {
             let others = self.levels().filter(|&(s, _)| s != t);
             let changed = |change: (usize, u8)| with(&mut others.clone().chain([change]));
-            found.push((changed((t, level + 1)), ONWARDS));
-            found.push((changed((t, level.saturating_sub(1))), SIDEWAYS));
-            found.push((with(&mut others.clone()), SIDEWAYS));
-            found.extend(views[coordinates[t].input].iter().map(|&view| (changed((view, level)), 1.5 * SIDEWAYS)));
+            found.push((changed((t, level + 1)), richer));
+            found.push((changed((t, level.saturating_sub(1))), lateral));
+            found.push((with(&mut others.clone()), lateral));
+            found.extend(views[coordinates[t].input].iter().map(|&view| (changed((view, level)), bonus * lateral)));
         }
         for &(t, is_known) in additions {
-            let guess = if is_known { ONWARDS } else { SIDEWAYS };
+            let guess = if is_known { richer } else { lateral };
             if self.levels().all(|(s, _)| coordinates[s].input != coordinates[t].input) {
                 found.push((with(&mut shifted(0).chain([(t, 0)])), guess));
                 found.push((with(&mut shifted(-1).chain([(t, 1)])), guess));
@@ -104,20 +90,20 @@ impl Candidate {
 
     /// Smooth grids on the same inputs, with cells too short to show as steps in a gradient. The first is on the main
     /// views, since a magnified one makes slopes steep near its edge. `views` lists the coordinates of each input.
-    pub fn twins(&self, coordinates: &[Coordinate], views: &[Vec<usize>]) -> Vec<Self> {
+    pub fn smooth_versions(&self, coordinates: &[Coordinate], views: &[Vec<usize>]) -> Vec<Self> {
         let curved = self.levels().filter(|&(_, level)| level > 0).count() as u8;
-        let least = (smooth::MAX_LEVEL + 1).saturating_sub(curved).clamp(4, smooth::MAX_LEVEL);
-        let twin = |on_main: bool| {
+        let least = (MAX_CURVED_LEVEL + 1).saturating_sub(curved).clamp(4, MAX_CURVED_LEVEL);
+        let version = |on_main: bool| {
             let axis = |(t, level): (usize, u8)| match coordinates[t].role {
                 Role::LowEnd | Role::HighEnd if on_main => (view(t, Role::Main, coordinates, views), level.max(least)),
                 _ => (t, if level == 0 { 0 } else { level.max(least) }),
             };
-            Self::new(self.levels().map(axis), Penalty::Smooth, coordinates)
+            Self::new(self.levels().map(axis), Penalty::Curvature, coordinates)
         };
-        let mut twins = vec![twin(true), twin(false)];
-        twins.dedup();
-        twins.retain(|twin| twin.penalty == Penalty::Smooth && twin != self);
-        twins
+        let mut versions = vec![version(true), version(false)];
+        versions.dedup();
+        versions.retain(|version| version.penalty == Penalty::Curvature && version != self);
+        versions
     }
 
     /// The inputs that it reads, sorted: its term in an ANOVA decomposition.

@@ -1,70 +1,62 @@
-//! The first stage: narrow grids, which are multilinear on a few inputs, and polynomials.
+//! The first stage of a search: narrow grids, which are multilinear and read a few inputs each.
 //!
-//! A round solves for the residual on the most promising grids, keeps those whose held-out values are significant,
-//! adds a step of their best combination to the model, and queues their neighbours.
+//! A round tries the most promising grids of a queue, and the polynomials. Those that pass the test of evidence are
+//! combined and added to the model, and their neighbours join the queue. Screening supplies grids that no chain of
+//! neighbours would reach.
 
-pub(crate) mod candidate;
-mod finalists;
-mod polynomials;
+mod candidate;
+mod grams;
 mod queue;
-mod room;
-pub(crate) mod rough;
-pub(crate) mod smooth;
 mod trial;
 
 use opticom_grid::Shape;
-use opticom_solve::Limits;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
-use self::candidate::{Candidate, Penalty};
-use self::finalists::Finalist;
+use self::candidate::Candidate;
+use self::grams::GramCache;
 use self::queue::Queue;
-use self::room::Room;
-use self::trial::GramCache;
-use crate::Role;
-use crate::polynomial::Polynomial;
-use crate::screen::{Finding, Screen};
+use crate::evidence::chance_level;
+use crate::penalty::Penalty;
+use crate::polynomial::{self, Polynomial};
+use crate::screen::Screen;
 use crate::search::Search;
+use crate::state::Trial;
+use crate::{Role, Tuning};
 
-/// A solve need not be exact: what it leaves stays in the residual, for a later round.
-const LIMITS: Limits = Limits { tolerance: 0.04, iterations: 20 };
-/// The λ, in rows, of a grid that has no neighbour to inherit from.
-const FIRST_LAMBDA: f64 = 8.0;
-/// A round that gains less than this many times the noise is idle. Chance alone gives a trial about as much.
-const IDLE_GAIN: f64 = 4.0;
-/// So many idle rounds in a row end the stage.
-const IDLE_ROUNDS: usize = 5;
-/// The shares of the stage's work that one polynomial may take, and screening for one order of interaction.
-const POLYNOMIAL_SHARE: f64 = 0.25;
-const SCREENING_SHARE: f64 = 0.04;
-/// A polynomial that removes this share of the squared error is taken whole.
-const DECISIVE: f64 = 0.97;
-/// A residual this small, in a target of size 1, is the rounding of single precision.
+/// Standardised residuals with a smaller mean square are single precision's rounding errors.
 const ROUNDING_NOISE: f64 = 1e-12;
-/// With more inputs than this, screening says which get grids of their own.
-const MAX_SEEDED_INPUTS: usize = 64;
+
+/// A trial that passed the test, with its position in the queue unless it is a polynomial's.
+type Accepted = (Option<usize>, Trial);
 
 pub(crate) fn run(search: &mut Search) {
     if search.state.problem.mains().next().is_none() || search.state.noise() < ROUNDING_NOISE {
         return;
     }
     let mut stage = Stage::new(search);
-    let findings = stage.screen();
+    let relevance = stage.screen();
     stage.seed();
-    let (mut idle, mut next_screening) = (0, if stage.start_polynomials(&findings) { 0 } else { 2 });
+    let (polynomials, work) = polynomial::propose(stage.search, &relevance);
+    stage.spend(work, 0);
+    stage.polynomials = polynomials.into_iter().map(|polynomial| (polynomial, 0)).collect();
+    let (mut idle, mut next_screening) = (0, 1);
     for round in 0.. {
         if round == next_screening || idle == 2 {
             stage.screen();
             next_screening = next_screening.max(3 * round + 2);
         }
-        let (before, noise) = (stage.search.state.error(), stage.search.state.noise());
-        stage.round();
-        let after = stage.search.state.error();
-        idle = if before - after < IDLE_GAIN * noise.min(before / 100.0) { idle + 1 } else { 0 };
+        let (error, noise) = (stage.search.state.error(), stage.search.state.noise());
+        let accepted = stage.try_round(round);
+        let gain = stage.advance(accepted);
+        // The Hessian settles with the scores, and each new one costs every matrix again.
+        if (round < 4 || round % 4 == 0) && stage.search.state.update_hessians() {
+            stage.grams.clear();
+        }
+        idle = if gain < 4.0 * noise.min(error / 100.0) { idle + 1 } else { 0 };
         let Search { plan, state, progress, .. } = &*stage.search;
-        let is_done = stage.spent >= plan.narrow_work || idle == IDLE_ROUNDS || state.noise() < ROUNDING_NOISE;
+        let is_done = stage.spent >= plan.narrow_work || idle == Tuning::IDLE_ROUNDS || state.noise() < ROUNDING_NOISE;
         if is_done || progress.should_stop() {
             return;
         }
@@ -73,12 +65,14 @@ pub(crate) fn run(search: &mut Search) {
 
 struct Stage<'s, 'a> {
     search: &'s mut Search<'a>,
+    tuning: &'a Tuning,
     queue: Queue<'a>,
     grams: GramCache,
     screen: Screen,
-    room: Room,
-    /// Each polynomial with the gain of its last trial.
-    polynomials: Vec<(Polynomial, f64)>,
+    /// Each with the next round in which it is tried. They are nested, so only the best joins a round. The others
+    /// wait until the search is twice as old: they may have small effects to find by then, or may have to give back
+    /// what grids explain better.
+    polynomials: Vec<(Polynomial, usize)>,
     mains: Vec<usize>,
     /// The coordinates of each input.
     views: Vec<Vec<usize>>,
@@ -87,14 +81,14 @@ struct Stage<'s, 'a> {
 
 impl<'s, 'a> Stage<'s, 'a> {
     fn new(search: &'s mut Search<'a>) -> Self {
-        let problem = search.state.problem;
+        let (problem, plan) = (search.state.problem, search.plan);
         let mut views = vec![Vec::new(); problem.inputs()];
         problem.coordinates.iter().enumerate().for_each(|(t, coordinate)| views[coordinate.input].push(t));
         Self {
-            queue: Queue::new(problem.coordinates, problem.rows()),
-            grams: GramCache::new(search.plan.buffer_bytes),
-            screen: Screen::new(&search.state, search.plan.narrow_work * SCREENING_SHARE, search.plan.buffer_bytes),
-            room: Room::new(search.plan.narrow_nodes() / search.plan.searches),
+            tuning: &plan.tuning,
+            queue: Queue::new(problem.coordinates, problem.rows(), &plan.tuning),
+            grams: GramCache::new(plan.buffer_bytes),
+            screen: Screen::new(&search.state, plan.narrow_work * plan.tuning.screen_work, plan.buffer_bytes),
             polynomials: Vec::new(),
             mains: problem.mains().collect(),
             views,
@@ -108,128 +102,153 @@ impl<'s, 'a> Stage<'s, 'a> {
         self.search.progress.add(work, trials);
     }
 
-    /// A polynomial that explains nearly everything is taken whole, before any grid can imitate it badly. Returns
-    /// whether there was one.
-    fn start_polynomials(&mut self, findings: &[Finding]) -> bool {
-        let allowance = POLYNOMIAL_SHARE * self.search.plan.narrow_work;
-        let (chosen, work) = polynomials::choose(&self.search.state, findings, allowance);
-        self.spend(work, 0);
-        let (polynomials, trials): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
-        self.polynomials = polynomials.into_iter().map(|polynomial| (polynomial, f64::INFINITY)).collect();
-        let best = trials.into_iter().max_by(|a, b| a.evidence.gain.total_cmp(&b.evidence.gain));
-        let nearly_all = DECISIVE * self.search.state.error();
-        let decisive = best.filter(|trial| trial.evidence.significance > 3.0 && trial.evidence.gain > nearly_all);
-        decisive.map(|trial| self.advance(vec![Finalist { position: None, trial }], 1.0)).is_some()
-    }
-
-    /// Queues a coarse, a smooth and a fine grid on each input, and a coarse one on each other view.
+    /// Queues a coarse grid on each coordinate, and finer ones on the main views. They go first if two rounds or so can
+    /// try them all. Otherwise screening decides, which sees lines better than labels.
     fn seed(&mut self) {
         let state = &self.search.state;
-        let coordinates = state.problem.coordinates;
+        let (coordinates, error, noise) = (state.problem.coordinates, state.error(), state.noise());
         for (t, coordinate) in coordinates.iter().enumerate() {
-            let is_seeded = self.mains.len() <= MAX_SEEDED_INPUTS || coordinate.finest.level().is_none();
+            let goes_first = self.mains.len() <= 64 || coordinate.finest.level().is_none();
             let seeds: &[_] = match coordinate.role {
-                Role::Main => &[(2, Penalty::Rough, 1.0), (5, Penalty::Smooth, 0.1), (7, Penalty::Rough, 0.01)],
-                _ => &[(2, Penalty::Rough, 0.2)],
+                Role::Main => {
+                    &[(2, Penalty::Gradient, 1.0), (5, Penalty::Curvature, 0.1), (7, Penalty::Gradient, 0.01)]
+                }
+                _ => &[(2, Penalty::Gradient, 0.2)],
             };
             for &(level, penalty, share) in seeds {
-                let hope = share * if is_seeded { state.error() } else { state.noise() };
-                self.queue.offer(Candidate::new([(t, level)], penalty, coordinates), hope, FIRST_LAMBDA);
+                let (candidate, gain) =
+                    (Candidate::new([(t, level)], penalty, coordinates), if goes_first { error } else { noise });
+                self.queue.offer(candidate, share * gain, self.tuning.first_lambda);
             }
         }
     }
 
-    /// Queues a grid for each input, pair and triple that stands out in the residual.
-    fn screen(&mut self) -> Vec<Finding> {
-        let search = &*self.search;
-        let findings = self.screen.run(&search.state, |t| search.merit(t).gain);
-        for finding in &findings {
+    /// Queues what screening finds. Returns each input's share in it.
+    fn screen(&mut self) -> Vec<f64> {
+        let (search, coordinates) = (&*self.search, self.search.state.problem.coordinates);
+        let mut relevance = vec![0.0; self.views.len()];
+        for finding in self.screen.run(&search.state, |t| search.importance(t).gain) {
+            finding.levels.iter().for_each(|&(t, _)| relevance[coordinates[t].input] += finding.gain);
             let finer = finding.levels.iter().map(|&(t, level)| (t, level + 1));
-            let candidate = Candidate::new(finer, Penalty::Rough, search.state.problem.coordinates);
-            self.queue.offer(candidate, finding.gain, FIRST_LAMBDA);
+            self.queue.offer(
+                Candidate::new(finer, Penalty::Gradient, coordinates),
+                finding.gain,
+                self.tuning.first_lambda,
+            );
         }
-        findings
+        relevance
     }
 
-    fn round(&mut self) {
-        let chosen = self.queue.next_round(self.search.plan.round_size);
+    fn try_round(&mut self, round: usize) -> Vec<Accepted> {
+        let chosen = self.queue.next_round();
         let (state, queue, grams) = (&self.search.state, &self.queue, &self.grams);
-        let due = self.polynomials.par_iter_mut().filter(|(_, gain)| *gain > 10.0 * state.noise());
-        let polynomial_trial = |(polynomial, gain): &mut (Polynomial, f64)| {
-            let trial = polynomial.trial(state);
-            *gain = trial.evidence.gain;
-            (trial, polynomial.cost(state.rows()))
-        };
-        let grid_trial = |&at: &usize| trial::trial(state, grams, &queue.entry(at).candidate, queue.entry(at).lambda);
-        let (polynomials, grids): (Vec<_>, Vec<_>) = rayon::join(
-            || due.map(polynomial_trial).collect(),
+        let grid_trial = |&at: &usize| trial::trial(state, grams, &queue[at].candidate, queue[at].lambda);
+        let due = self.polynomials.par_iter_mut().enumerate().filter(|(_, (_, next))| *next <= round);
+        let (polynomials, grids): (Vec<(usize, (Trial, f64))>, Vec<_>) = rayon::join(
+            || due.map(|(index, (polynomial, _))| (index, polynomial.trial(state))).collect(),
             || chosen.par_iter().with_max_len(1).map(grid_trial).collect(),
         );
-        let costs = chosen.iter().map(|&position| queue.entry(position).cost).chain(polynomials.iter().map(|p| p.1));
+        let costs =
+            chosen.iter().map(|&position| queue[position].cost).chain(polynomials.iter().map(|(_, (_, work))| *work));
         self.spend(costs.sum(), chosen.len());
 
-        let mut finalists = self.qualify(&chosen, grids, polynomials.into_iter().map(|(trial, _)| trial));
-        match self.sufficient_polynomial(&finalists) {
-            Some(position) => {
-                let polynomial = finalists.swap_remove(position);
-                self.follow_up(&finalists);
-                self.advance(vec![polynomial], 1.0);
-            }
-            None => self.advance(finalists, self.search.plan.step),
+        let (mut accepted, leniency) = (Vec::new(), self.search.state.leniency());
+        for (position, (trial, lambda)) in chosen.into_iter().zip(grids) {
+            let passes = trial.evidence.significance() > leniency * self.threshold(&self.queue[position].candidate);
+            self.queue.record(position, trial.evidence.gain * if passes { 1.0 } else { 0.5 }, lambda);
+            accepted.extend(passes.then_some((Some(position), trial)));
         }
+        polynomials.iter().for_each(|&(index, _)| self.polynomials[index].1 = 2 * round + 1);
+        let trials = polynomials.into_iter().map(|(index, (trial, _))| (index, trial));
+        let passing = trials.filter(|(_, trial)| trial.evidence.significance() > leniency * self.tuning.significance);
+        if let Some((index, trial)) = passing.max_by(|a, b| a.1.evidence.gain.total_cmp(&b.1.evidence.gain)) {
+            self.polynomials[index].1 = round + 1;
+            accepted.push((None, trial));
+        }
+        accepted
     }
 
-    /// Adds the best finalists to the model, credits their inputs, and queues their neighbours.
-    fn advance(&mut self, mut finalists: Vec<Finalist>, step: f64) {
-        self.shortlist(&mut finalists);
-        let summary = |Finalist { position, trial }: &Finalist| {
-            let shapes: Vec<Shape> = trial.solution.dense_shapes().into_iter().cloned().collect();
-            (*position, trial.evidence.gain, shapes)
+    /// The significance that a grid needs. An input that is new to the model is the best of many, and must beat chance.
+    fn threshold(&self, candidate: &Candidate) -> f64 {
+        let of_axis = |(t, level): (usize, u8)| {
+            let is_magnified = matches!(self.search.state.problem.coordinates[t].role, Role::LowEnd | Role::HighEnd);
+            let is_steep = is_magnified || (level > 4 && candidate.penalty == Penalty::Gradient);
+            let own = if is_steep { self.tuning.steep_significance } else { self.tuning.significance };
+            if self.search.importance(t).gain > 0.0 { own } else { own.max(chance_level(self.mains.len())) }
         };
-        let (summaries, noise): (Vec<_>, _) = (finalists.iter().map(summary).collect(), self.search.state.noise());
-        let coefficients = self.search.state.advance(finalists.into_iter().map(|f| f.trial).collect(), step);
-        self.queue.scale_hopes((self.search.state.noise() / noise).min(1.0));
+        candidate.levels().map(of_axis).fold(0.0, f64::max)
+    }
 
+    /// Adds the best of the trials to the model. Returns the drop in held-out deviance.
+    fn advance(&mut self, mut accepted: Vec<Accepted>) -> f64 {
+        let rank = |(position, trial): &Accepted| {
+            let nodes = position.map_or(1, |_| trial.dense_shapes()[0].nodes());
+            trial.evidence.gain / (nodes as f64).powf(self.tuning.size_power)
+        };
+        accepted.sort_by_cached_key(|own| std::cmp::Reverse(rank(own).to_bits()));
+        // A round leaves half of the nodes to later ones.
+        let mut share = self.search.budget.left / 2;
+        accepted.retain(|(_, trial)| self.search.budget.admits(&trial.dense_shapes(), &mut share));
+        accepted.truncate(self.tuning.round_size / 2);
+        let smooth = |own: &mut Accepted| self.smooth(own);
+        let costs: Vec<f64> = accepted.par_iter_mut().with_max_len(1).flat_map_iter(smooth).collect();
+        self.spend(costs.iter().sum(), costs.len());
+
+        let (positions, trials): (Vec<_>, Vec<_>) = accepted.into_iter().unzip();
+        let summary =
+            |trial: &Trial| (trial.evidence.gain, Vec::<Shape>::from_iter(trial.dense_shapes().into_iter().cloned()));
+        let (summaries, noise): (Vec<_>, _) = (trials.iter().map(summary).collect(), self.search.state.noise());
+        let (coefficients, total) = self.search.state.advance(trials, self.tuning.step);
         let mut parents = Vec::new();
-        for ((position, gain, shapes), coefficient) in summaries.into_iter().zip(coefficients) {
+        for ((position, (gain, shapes)), coefficient) in positions.into_iter().zip(summaries).zip(coefficients) {
             if coefficient > 0.0 {
-                self.room.take(shapes);
-                position.into_iter().for_each(|position| self.credit(position, gain / noise));
+                self.search.budget.take(shapes);
             }
-            // A grid that only repeats what others found has little to pass on.
-            parents.extend(position.map(|position| (position, gain * (coefficient + 0.04).min(1.0))));
+            let Some(position) = position else { continue };
+            self.search
+                .credit(&self.queue[position].candidate.inputs(self.search.state.problem.coordinates), gain / noise);
+            // A grid that others made redundant may still have useful neighbours.
+            parents.push((position, gain * (coefficient + 0.04).min(1.0)));
         }
-        self.queue_neighbours(&parents);
+        parents.into_iter().for_each(|(position, gain)| self.queue_neighbours(position, gain));
+        total
     }
 
-    /// Grids that were passed over still show which inputs matter, and where to look next.
-    fn follow_up(&mut self, finalists: &[Finalist]) {
-        let lead = |finalist: &Finalist| Some((finalist.position?, finalist.trial.evidence.gain));
-        let (leads, noise): (Vec<_>, _) = (finalists.iter().filter_map(lead).collect(), self.search.state.noise());
-        leads.iter().for_each(|&(position, gain)| self.credit(position, gain / noise));
-        self.queue_neighbours(&leads);
-    }
-
-    fn credit(&mut self, position: usize, gain: f64) {
-        let inputs = self.queue.entry(position).candidate.inputs(self.search.state.problem.coordinates);
-        for &input in &inputs {
-            self.search.merits[input].gain += gain;
-            self.search.merits[input].interactions += usize::from(inputs.len() > 1);
-        }
-    }
-
-    /// Each parent may gain one of a dozen inputs, drawn by their merit.
-    fn queue_neighbours(&mut self, parents: &[(usize, f64)]) {
-        let coordinates = self.search.state.problem.coordinates;
-        let merits: Vec<(usize, f64)> = self.mains.iter().map(|&t| (t, self.search.merit(t).gain)).collect();
-        let weight = |&(_, gain): &(usize, f64)| gain.sqrt() + 8.0 / merits.len() as f64;
-        for &(position, gain) in parents {
-            let drawn = merits.sample_weighted(&mut self.search.rng, 12, weight).expect("the weights are positive");
-            let additions: Vec<_> = drawn.map(|&(t, gain)| (t, gain > 0.0)).collect();
-            let (parent, lambda) = (self.queue.entry(position).candidate.clone(), self.queue.entry(position).lambda);
-            for (neighbour, share) in parent.neighbours(coordinates, &self.views, &additions) {
-                self.queue.offer(neighbour, gain * share * self.search.rng.random_range(0.2..1.2), lambda);
+    /// Replaces a strong grid by a smooth one that gains about as much. Returns the costs of the trials.
+    fn smooth(&self, (position, trial): &mut Accepted) -> Vec<f64> {
+        let (Search { state, budget, .. }, mut costs) = (&*self.search, Vec::new());
+        let is_strong = trial.evidence.significance() > self.tuning.smoothing_significance;
+        let Some(entry) = position.filter(|_| is_strong).map(|position| &self.queue[position]) else { return costs };
+        for version in entry.candidate.smooth_versions(state.problem.coordinates, &self.views) {
+            let is_affordable = |&cost: &f64| cost < 10.0 * entry.cost && 16 * version.shape().nodes() < budget.left;
+            let Some(cost) = version.cost(state.rows()).filter(is_affordable) else { continue };
+            for lambda in [3.0 * entry.lambda, 0.1 * entry.lambda] {
+                costs.push(cost);
+                let (smooth, _) = trial::trial(state, &self.grams, &version, lambda);
+                if smooth.evidence.gain > 0.97 * trial.evidence.gain {
+                    *trial = smooth;
+                    return costs;
+                }
+                if smooth.evidence.slope < 1.0 {
+                    break;
+                }
             }
+        }
+        costs
+    }
+
+    /// Inputs that may join are drawn by their importance, and about eight draws' weight is spread over all.
+    fn queue_neighbours(&mut self, position: usize, gain: f64) {
+        let Search { state, rng, importances, .. } = &mut *self.search;
+        let coordinates = state.problem.coordinates;
+        let gain_of = |t: usize| importances[coordinates[t].input].gain;
+        let weight = |&t: &usize| gain_of(t).sqrt() + 8.0 / self.mains.len() as f64;
+        let drawn = self.mains.sample_weighted(rng, self.tuning.additions, weight).expect("the weights are positive");
+        let additions: Vec<_> = drawn.map(|&t| (t, gain_of(t) > 0.0)).collect();
+        let (parent, lambda) = (&self.queue[position].candidate, self.queue[position].lambda);
+        for (neighbour, share) in parent.neighbours(coordinates, &self.views, &additions, self.tuning) {
+            let scatter = 0.7 * (1.0 + self.tuning.jitter * rng.random_range(-1.0..1.0));
+            self.queue.offer(neighbour, gain * share * scatter, lambda);
         }
     }
 }

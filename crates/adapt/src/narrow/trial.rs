@@ -1,79 +1,44 @@
-//! One trial of a narrow grid, and the cache of the matrices that trials share.
+//! One trial of a narrow grid.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
-
-use opticom_assemble::{CellGram, scatter};
-use opticom_grid::Shape;
+use opticom_assemble::scatter;
 use opticom_grid::simd::{F32x8, Lanes};
 
-use super::candidate::{Candidate, Penalty};
-use super::{LIMITS, rough, smooth};
-use crate::evidence::Evidence;
-use crate::state::{Solution, State, Trial};
+use super::candidate::Candidate;
+use super::grams::GramCache;
+use crate::Tuning;
+use crate::lambda::{self, Walk};
+use crate::state::{Output, Solution, State, Trial};
 
-/// `BᵀWB` does not depend on the residual, so recent ones are kept. A miss costs time and changes no bit.
-pub(super) struct GramCache {
-    generations: Mutex<Generations>,
-    generation_bytes: usize,
-}
-
-#[derive(Default)]
-struct Generations {
-    young: HashMap<Shape, Arc<CellGram<F32x8>>>,
-    old: HashMap<Shape, Arc<CellGram<F32x8>>>,
-    young_bytes: usize,
-}
-
-impl GramCache {
-    pub fn new(generation_bytes: usize) -> Self {
-        Self { generations: Mutex::default(), generation_bytes }
-    }
-
-    fn get(&self, shape: &Shape, state: &State) -> Arc<CellGram<F32x8>> {
-        let lock = || self.generations.lock().expect("no thread panics while it holds the cache");
-        if let Some(gram) = lock().young.get(shape) {
-            return gram.clone();
-        }
-        let kept = lock().old.remove(shape);
-        let gram = kept.unwrap_or_else(|| {
-            let (mut gram, folds) = (CellGram::new(shape), &state.folds);
-            gram.add_classed_rows(shape, state.problem.points, (&folds.classes, &folds.weights), &folds.trains);
-            Arc::new(gram)
-        });
-        let mut cache = lock();
-        cache.young_bytes += gram.bytes();
-        if cache.young_bytes > self.generation_bytes {
-            (cache.old, cache.young_bytes) = (std::mem::take(&mut cache.young), gram.bytes());
-        }
-        cache.young.insert(shape.clone(), gram.clone());
-        gram
-    }
-}
-
-/// Solves for the residual on one grid. Returns the trial, and the λ for the next one.
+/// Takes a Newton step on one grid. Returns the trial, and the λ for the next one.
 ///
-/// The held-out slope steers λ: below 1 the solution follows noise, and above 1 it is smoothed too much. A trial that
-/// matters and is far off is solved once more.
+/// The search for λ is spread over a grid's trials and those of its neighbours, so each takes at most one step of it.
 pub(super) fn trial(state: &State, grams: &GramCache, candidate: &Candidate, lambda: f64) -> (Trial, f64) {
-    let shape = candidate.shape();
+    let (shape, tuning) = (candidate.shape(), state.tuning);
     let gram = grams.get(&shape, state);
-    let mut rhs = vec![F32x8::ZERO; shape.nodes()];
-    scatter(&shape, state.problem.points, &state.training, &mut rhs);
+    let right_side = |output: &Output| {
+        let mut rhs = vec![F32x8::ZERO; shape.nodes()];
+        scatter(&shape, state.problem.points, &output.descent, &mut rhs);
+        rhs
+    };
+    let right_sides: Vec<_> = state.outputs.iter().map(right_side).collect();
     let attempt = |lambda| {
-        let nodes = match candidate.penalty {
-            Penalty::Rough => rough::solve(&shape, &gram, &rhs, lambda, LIMITS),
-            Penalty::Smooth => smooth::solve(&shape, &gram, &rhs, lambda, state.folds.mass, LIMITS),
-        };
-        state.judge(Solution::Nodes(shape.clone(), nodes))
+        state.judge(|output| {
+            let nodes =
+                candidate.penalty.solve(&shape, &gram, &right_sides[output], lambda, state.mass, Tuning::GRID_SOLVE);
+            Solution::Nodes(shape.clone(), nodes)
+        })
     };
     let first = attempt(lambda);
-    let Evidence { slope, significance, gain } = first.evidence;
-    let change = slope.powi(-2).clamp(0.25, 4.0);
-    let scaled = |factor: f64| (lambda * factor).clamp(1e-4, 1e5);
-    if significance < 2.0 || (0.75..1.35).contains(&slope) {
-        return (first, scaled(change));
-    }
-    let second = attempt(scaled(change * change));
-    if second.evidence.gain > gain { (second, scaled(change * change)) } else { (first, lambda) }
+    // A slope of s says that the solution is s times too small, and a penalised one is about proportional to 1 / √λ.
+    let change = first.evidence.slope.powi(-2).clamp(0.25, 4.0);
+    let factor = change.max(change.recip()).powi(2);
+    let search = |first, walk| lambda::search((lambda, first), walk, attempt, |trial: &Trial| trial.evidence, |_| 0.0);
+    let (next, best) = if state.rows() < 2 * tuning.few_rows {
+        search(first, Walk::full(tuning, 3))
+    } else if first.evidence.significance() > tuning.significance && 2.0 * factor > tuning.lambda_factor {
+        search(first, Walk { factor, solves: 2, patience: 1 })
+    } else {
+        (lambda * change, first)
+    };
+    (best, next.clamp(Tuning::GRID_LAMBDAS[0], Tuning::GRID_LAMBDAS[1]))
 }

@@ -1,34 +1,30 @@
 //! The only step of a refinement that touches rows. Its result is a list of numbers, and lists merge by adding.
 
 use opticom_assemble::{CellGram, gather, scatter};
-use opticom_grid::simd::{F32x8, Lanes, dot, vectorised};
+use opticom_grid::simd::{F32x8, Lanes, dot, keep_iterations_apart, vectorised};
 use opticom_grid::{Points, Shape};
+use opticom_loss::Loss;
 use serde::{Deserialize, Serialize};
 
-use super::lanes::{Class, FOLDS, LANES, LaneGrid, stored_shape};
+use super::lanes::{Class, FOLDS, LANES, LaneGrid, held_out};
+use crate::combination::Products;
+use crate::evidence::Evidence;
+use crate::state::add_multiple;
 
 /// The rows whose held-out values are multiplied together while they are in cache.
 const JUDGED_ROWS: usize = 2048;
-
-/// What a row asks of the model, given the difference `z` between its target and the model.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Residual {
-    /// `z − centre`: least squares.
-    Difference {
-        /// The difference that needs no correction.
-        centre: f32,
-    },
-    /// `exp(z) − 1`, for a model of the logarithm: the scoring step towards the target's mean, not its median.
-    Ratio,
-}
+/// The test of evidence needs sums for each unit. Units are pooled into this many, so that the sums stay few.
+const POOLS: usize = 64;
 
 /// Some rows. Sums are formed in single precision, so they should number well under a million.
 #[derive(Debug, Clone, Copy)]
 pub struct Rows<'a> {
     /// Only the [coordinates that the pass reads](Pass::coordinates) need values.
     pub points: Points<'a, f32>,
-    /// The target less the [base](super::Refiner::base), in the [unit](super::Settings::unit).
-    pub residuals: &'a [f32],
+    /// [Standardised](opticom_loss::Standardisation) targets.
+    pub targets: &'a [f32],
+    /// The standardised score of the [base](super::Refiner::base), with its constant.
+    pub scores: &'a [f32],
     /// Weights with a mean of about 1.
     pub weights: &'a [f32],
     /// What each row is used for.
@@ -40,7 +36,7 @@ pub struct Rows<'a> {
 pub struct Pass {
     /// What earlier rounds have added to the base.
     pub(super) corrections: Vec<LaneGrid>,
-    pub(super) residual: Residual,
+    pub(super) loss: Loss,
     pub(super) task: Task,
 }
 
@@ -49,13 +45,14 @@ pub(super) enum Task {
     /// The [`Totals`], then the normal equations of each grid.
     Assemble(Vec<Request>),
     /// For each sum of grids in turn, the products of its held-out values with those so far and with the residual.
+    /// Then for each its `v·r` in each pool of units, and its `v·v`.
     Judge(Vec<Vec<LaneGrid>>),
 }
 
-/// `BᵀWr` on one grid, then `BᵀWB` if that is not known yet.
+/// `−Bᵀg` on one grid, then `BᵀHB` if that is not known yet.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Request {
-    #[serde(with = "stored_shape")]
+    #[serde(with = "crate::stored::shape")]
     pub shape: Shape,
     pub with_gram: bool,
 }
@@ -69,9 +66,9 @@ impl Request {
 
 /// The sums that belong to no grid.
 pub(super) struct Totals {
-    /// `Σ w` in each lane.
+    /// `Σ w·h` in each lane.
     pub mass: F32x8,
-    /// `Σ (wr)² / Σ w` over the held-out rows: the unit in which gains are judged.
+    /// `Σ (w·g)² / Σ w·h` over the held-out rows: the unit in which gains are judged.
     pub noise: f64,
 }
 
@@ -81,9 +78,8 @@ impl Totals {
     /// Also returns the other sums.
     pub fn read(sums: &[f64]) -> (Self, &[f64]) {
         let (own, rest) = sums.split_at(Self::NUMBERS);
-        let held_out = |lanes: &[f64]| lanes[FOLDS..2 * FOLDS].iter().sum::<f64>();
-        let noise = held_out(&own[F32x8::COUNT..]) / held_out(own);
-        (Self { mass: read_lanes(own)[0], noise }, rest)
+        let lanes = read_lanes(own);
+        (Self { mass: lanes[0], noise: held_out(lanes[1]) / held_out(lanes[0]) }, rest)
     }
 }
 
@@ -91,13 +87,17 @@ pub(super) fn read_lanes(sums: &[f64]) -> Vec<F32x8> {
     sums.as_chunks().0.iter().map(|lanes: &[f64; 8]| F32x8(lanes.map(|sum| sum as f32))).collect()
 }
 
-/// The lower triangle of the trials' products, and their products with the residual.
-pub(super) fn read_products(mut sums: &[f64], trials: usize) -> (Vec<Vec<f64>>, Vec<f64>) {
-    let row = |trial: usize| {
-        let products = sums.split_off(..trial + 2).expect("each trial has its products");
-        (products[..=trial].to_vec(), products[trial + 1])
+/// The products of so many trials, and the evidence of each.
+pub(super) fn read_judgement(mut sums: &[f64], trials: usize) -> (Products, Vec<Evidence>) {
+    let row = |trial: usize| sums.split_off(..trial + 2).expect("each trial has its products").to_vec();
+    let products = Products { rows: (0..trials).map(row).collect() };
+    let evidence = |pools: &[f64]| {
+        let used = pools.as_chunks().0.iter().filter(|[_, size]| *size > 0.0);
+        let (agreements, sizes): (Vec<_>, Vec<_>) =
+            used.map(|&[agreement, size]| (agreement as f32, size as f32)).unzip();
+        Evidence::of_units(&agreements, &sizes)
     };
-    (0..trials).map(row).unzip()
+    (products, sums.chunks(2 * POOLS).map(evidence).collect())
 }
 
 impl Pass {
@@ -105,7 +105,7 @@ impl Pass {
     pub fn numbers(&self) -> usize {
         match &self.task {
             Task::Assemble(requests) => Totals::NUMBERS + requests.iter().map(Request::numbers).sum::<usize>(),
-            Task::Judge(trials) => trials.len() * (trials.len() + 3) / 2,
+            Task::Judge(trials) => trials.len() * (trials.len() + 3) / 2 + 2 * POOLS * trials.len(),
         }
     }
 
@@ -122,84 +122,106 @@ impl Pass {
     /// The sums over some rows, on this thread.
     pub fn sums(&self, rows: &Rows) -> Vec<f32> {
         let classes: Vec<u8> = rows.classes.iter().map(|class| class.index()).collect();
-        let (residuals, mut sums) = (self.residuals(rows), Vec::with_capacity(self.numbers()));
-        match &self.task {
-            Task::Assemble(requests) => assemble(requests, rows, &classes, residuals, &mut sums),
-            Task::Judge(trials) => {
-                sums.resize(self.numbers(), 0.0);
-                judge(trials, rows, &classes, &residuals, &mut sums);
-            }
-        }
-        sums
-    }
-
-    fn residuals(&self, rows: &Rows) -> Vec<F32x8> {
-        let centre = if let Residual::Difference { centre } = self.residual { centre } else { 0.0 };
-        let mut residuals: Vec<F32x8> = rows.residuals.iter().map(|z| F32x8::splat(z - centre)).collect();
+        let mut scores: Vec<F32x8> = rows.scores.iter().copied().map(F32x8::splat).collect();
         for LaneGrid { shape, nodes } in &self.corrections {
             gather(
                 shape,
                 rows.points,
                 nodes,
                 #[inline(always)]
-                |first, values| crate::state::take_off(&mut residuals[first..], 1.0, values),
+                |first, values| add_multiple(&mut scores[first..], 1.0, values),
             );
         }
-        if self.residual == Residual::Ratio {
-            // A target over a thousand times its prediction counts as no more than that.
-            residuals.iter_mut().for_each(|z| *z = F32x8(z.0.map(|z| z.min(7.0).exp() - 1.0)));
+        match &self.task {
+            Task::Assemble(requests) => self.assemble(requests, rows, &classes, scores),
+            Task::Judge(trials) => self.judge(trials, rows, &classes, &scores),
         }
-        residuals
+    }
+
+    /// All lanes share the Hessian at the base, which no judging row has entered.
+    fn assemble(&self, requests: &[Request], rows: &Rows, classes: &[u8], scores: Vec<F32x8>) -> Vec<f32> {
+        let (mut descent, mut hessians) = (scores, rows.weights.to_vec());
+        let (mut mass, mut squares) = (F32x8::ZERO, F32x8::ZERO);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, (descent, hessian)) in descent.iter_mut().zip(&mut hessians).enumerate() {
+                    let (target, lanes) = (rows.targets[row], LANES[usize::from(classes[row])]);
+                    *descent = F32x8(self.loss.derivatives(target, descent.0).gradient) * lanes.scale(-*hessian);
+                    *hessian *= self.loss.derivatives(target, [rows.scores[row]]).hessian[0];
+                    (mass, squares) = (mass + lanes.scale(*hessian), squares + *descent * *descent);
+                    keep_iterations_apart();
+                }
+            },
+        );
+        let mut sums = Vec::with_capacity(self.numbers());
+        let mut write = |lanes: &[F32x8]| sums.extend(lanes.iter().flat_map(|lanes| lanes.0));
+        write(&[mass, squares]);
+        for Request { shape, with_gram } in requests {
+            let mut rhs = vec![F32x8::ZERO; shape.nodes()];
+            scatter(shape, rows.points, &descent, &mut rhs);
+            write(&rhs);
+            if *with_gram {
+                let mut gram = CellGram::new(shape);
+                gram.add_classed_rows(shape, rows.points, (classes, &hessians), &LANES);
+                write(gram.by_node());
+            }
+        }
+        sums
+    }
+
+    fn judge(&self, trials: &[Vec<LaneGrid>], rows: &Rows, classes: &[u8], scores: &[F32x8]) -> Vec<f32> {
+        let mut sums = vec![0.0; self.numbers()];
+        let (products, pools) = sums.split_at_mut(trials.len() * (trials.len() + 3) / 2);
+        for start in (0..scores.len()).step_by(JUDGED_ROWS) {
+            let block = start..scores.len().min(start + JUDGED_ROWS);
+            let least_squares = |row: usize| {
+                let lane = usize::from(classes[row]);
+                let weight = if lane < FOLDS { rows.weights[row] } else { 0.0 };
+                let [scale, residual] =
+                    self.loss.derivatives(rows.targets[row], [scores[row].0[lane]]).least_squares(0, weight);
+                (scale, residual)
+            };
+            let (scales, residuals): (Vec<f32>, Vec<f32>) = block.clone().map(least_squares).unzip();
+            let held_out = |grids: &Vec<LaneGrid>| {
+                let mut column = vec![0.0; block.len()];
+                for LaneGrid { shape, nodes } in grids {
+                    gather(shape, rows.points.slice(block.clone()), nodes, |first, values| {
+                        let rows = classes[start + first..].iter().zip(&scales[first..]);
+                        for ((out, value), (&class, scale)) in column[first..].iter_mut().zip(values).zip(rows) {
+                            *out += scale * value.0[usize::from(class) % 8];
+                        }
+                    });
+                }
+                column
+            };
+            let columns: Vec<Vec<f32>> = trials.iter().map(held_out).collect();
+            let own = Products::new(&Vec::from_iter(columns.iter().map(Vec::as_slice)), &residuals);
+            products.iter_mut().zip(own.rows.concat()).for_each(|(sum, product)| *sum += product as f32);
+
+            let mut first = 0;
+            for (pool, length) in pool_runs(&rows.classes[block]) {
+                for (column, pools) in columns.iter().zip(pools.chunks_mut(2 * POOLS)) {
+                    let values = &column[first..first + length];
+                    pools[2 * pool] += dot(values, &residuals[first..]);
+                    pools[2 * pool + 1] += dot(values, values);
+                }
+                first += length;
+            }
+        }
+        sums
     }
 }
 
-fn assemble(requests: &[Request], rows: &Rows, classes: &[u8], mut residuals: Vec<F32x8>, sums: &mut Vec<f32>) {
-    let mut write = |lanes: &[F32x8]| sums.extend(lanes.iter().flat_map(|lanes| lanes.0));
-    let (mut mass, mut squares) = (F32x8::ZERO, F32x8::ZERO);
-    for ((residual, &class), &weight) in residuals.iter_mut().zip(classes).zip(rows.weights) {
-        let weight = LANES[usize::from(class)].scale(weight);
-        *residual = *residual * weight;
-        (mass, squares) = (mass + weight, squares + *residual * *residual);
-    }
-    write(&[mass, squares]);
-    for Request { shape, with_gram } in requests {
-        let mut rhs = vec![F32x8::ZERO; shape.nodes()];
-        scatter(shape, rows.points, &residuals, &mut rhs);
-        write(&rhs);
-        if *with_gram {
-            let mut gram = CellGram::new(shape);
-            gram.add_classed_rows(shape, rows.points, (classes, rows.weights), &LANES);
-            write(gram.by_node());
+/// The pool and the length of each run of rows that share one. Rows that judge nothing join any run.
+fn pool_runs(classes: &[Class]) -> Vec<(usize, usize)> {
+    let mut runs: Vec<(usize, usize)> = Vec::new();
+    for class in classes {
+        let pool = if let Class::Fold { unit, .. } = class { Some(*unit as usize % POOLS) } else { None };
+        match runs.last_mut() {
+            Some((last, length)) if pool.is_none_or(|pool| pool == *last) => *length += 1,
+            _ => runs.push((pool.unwrap_or(0), 1)),
         }
     }
-}
-
-fn judge(trials: &[Vec<LaneGrid>], rows: &Rows, classes: &[u8], residuals: &[F32x8], sums: &mut [f32]) {
-    let voice = |(&class, weight): (&u8, &f32)| if usize::from(class) < FOLDS { weight.sqrt() } else { 0.0 };
-    let voices: Vec<f32> = classes.iter().zip(rows.weights).map(voice).collect();
-    for start in (0..voices.len()).step_by(JUDGED_ROWS) {
-        let block = start..voices.len().min(start + JUDGED_ROWS);
-        let add_held_out = |first: usize, values: &[F32x8], out: &mut [f32]| {
-            let rows = classes[start + first..].iter().zip(&voices[start + first..]);
-            for ((out, value), (&class, voice)) in out[first..].iter_mut().zip(values).zip(rows) {
-                *out += voice * value.0[usize::from(class) % 8];
-            }
-        };
-        let mut columns = vec![vec![0.0; block.len()]; trials.len() + 1];
-        for (grids, column) in trials.iter().zip(&mut columns) {
-            for LaneGrid { shape, nodes } in grids {
-                gather(shape, rows.points.slice(block.clone()), nodes, |first, values| {
-                    add_held_out(first, values, column)
-                });
-            }
-        }
-        add_held_out(0, &residuals[block], &mut columns[trials.len()]);
-        let pairs = (0..trials.len()).flat_map(|i| (0..=i).chain([trials.len()]).map(move |j| (i, j)));
-        for (sum, (i, j)) in sums.iter_mut().zip(pairs) {
-            *sum += vectorised(
-                #[inline(always)]
-                || dot(&columns[i], &columns[j]),
-            );
-        }
-    }
+    runs
 }

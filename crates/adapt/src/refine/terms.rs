@@ -1,28 +1,27 @@
 //! Chooses the grids of a refinement: the terms that matter to the model, as fine as the rows allow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use opticom_grid::{GridSum, Shape};
+use opticom_grid::anova::uniform_components;
+use opticom_grid::{Axis, GridSum, Shape};
 
-use super::anova::{self, Part};
 use super::lanes::LaneGrid;
 use super::pass::Request;
-use super::solve::Term;
-use super::{Settings, narrow_values};
-use crate::narrow::candidate::{Candidate, Penalty};
-use crate::narrow::smooth;
-use crate::{Coordinate, Effort, Role, merge};
+use super::settings::Settings;
+use super::term::Term;
+use crate::merge::{self, narrow_values};
+use crate::node_budget::NODES_PER_GRID;
+use crate::penalty::MAX_CURVED_LEVEL;
+use crate::problem::{MAX_ENTRIES, shape};
+use crate::{Coordinate, Effort, Role, Tuning};
 
-/// A term is worth a grid if it explains this many times the noise in the sample. Chance gives less.
-const WORTHY_GAIN: f64 = 40.0;
-/// The most entries of the `BᵀB` of a grid on several axes, which has `2^k` a node.
-const MAX_ENTRIES: usize = 150_000;
-/// The level of a pair that the sample did not show.
-const FAINT_LEVEL: u8 = 3;
-/// The most important inputs get a fine grid before any term does, and are tried in such pairs.
-const LEADING_INPUTS: usize = 8;
-/// A grid's axes take about as much of a model file as this many nodes.
-const NODES_PER_GRID: usize = 8;
+/// An ANOVA component of a grid.
+type Part = (Shape, Vec<f64>);
+
+/// Its mean square over the nodes.
+fn energy((_, values): &Part) -> f64 {
+    values.iter().map(|value| value * value).sum::<f64>() / values.len() as f64
+}
 
 /// The parts of the model that read one set of coordinates, each with the position of its grid.
 type Parts = Vec<(usize, Part)>;
@@ -35,26 +34,34 @@ pub(super) fn choose(
 ) -> (Vec<Term>, Vec<(usize, Vec<f64>)>) {
     let mut by_set: BTreeMap<Vec<usize>, Parts> = BTreeMap::new();
     for (position, term) in model.terms.iter().enumerate() {
-        for part in narrow_values(&term.grid).into_iter().flat_map(|values| anova::parts(term.grid.shape(), values)) {
-            by_set.entry(part.coordinates()).or_default().push((position, part));
+        let parts = narrow_values(&term.grid).map(|values| uniform_components(term.grid.shape(), values));
+        for part in parts.into_iter().flatten().filter(|(shape, _)| !shape.axes().is_empty()) {
+            let set = BTreeSet::from_iter(part.0.axes().iter().map(|entry| entry.coordinate));
+            by_set.entry(Vec::from_iter(set)).or_default().push((position, part));
         }
     }
     let (mut budget, mut terms) = (Budget::new(settings), Vec::<Term>::new());
-    for (set, levels) in wishes(&by_set, coordinates, settings) {
+    for (set, levels) in wanted_sets(&by_set, coordinates, settings) {
         let shape = budget.finest(&set, levels, coordinates);
         if terms.iter().any(|term| term.shape == shape) || !budget.take(&shape) {
             continue;
         }
         // A term is smoothed as a whole on its smooth grid, not on the fine one beside it.
-        let is_fine = set.len() == 1 && shape.axes()[0].axis.level() > Some(smooth::MAX_LEVEL);
+        let is_fine = set.len() == 1 && shape.axes()[0].axis.level() > Some(MAX_CURVED_LEVEL);
         let parts = if is_fine { None } else { by_set.remove(&set) };
-        let parts = parts.map(|parts| parts.into_iter().map(|(_, part)| part.into_grid()).collect());
+        let parts = parts.map(|parts| parts.into_iter().map(|(_, part)| part).collect());
         let known = parts.map(|parts| LaneGrid::of(&shape, &values_on(&shape, parts), 1.0 / settings.unit).nodes);
-        terms.push(Term::new(shape, known));
+        terms.push(Term::new(shape, known, &settings.tuning));
+    }
+    let lines = Vec::from_iter((0..coordinates.len()).filter(|&t| coordinates[t].linear));
+    if lines.len() * Tuning::ROWS_PER_SLOPE > settings.searched_rows
+        && lines.len() * (2 + NODES_PER_GRID) <= budget.nodes
+    {
+        terms.extend(lines.into_iter().map(|t| Term::slope(shape([(t, Axis::line(0))]))));
     }
 
     let mut uncovered: BTreeMap<usize, Vec<_>> = BTreeMap::new();
-    by_set.into_values().flatten().for_each(|(grid, part)| uncovered.entry(grid).or_default().push(part.into_grid()));
+    by_set.into_values().flatten().for_each(|(grid, part)| uncovered.entry(grid).or_default().push(part));
     let sum = |(position, parts): (usize, _)| (position, values_on(model.terms[position].grid.shape(), parts));
     (terms, uncovered.into_iter().map(sum).collect())
 }
@@ -67,28 +74,28 @@ fn values_on(shape: &Shape, grids: Vec<(Shape, Vec<f64>)>) -> Vec<f64> {
 type Levels = Vec<(u8, u8)>;
 
 /// Sets of coordinates, the most wanted first. Labels lead, as the sample may lack some. Then come fine detail
-/// on the leading inputs, the model's own terms, and last what a sample could miss: further inputs and faint pairs.
-fn wishes(
+/// on the leading inputs, the model's own terms, and last what a sample could miss: further inputs and weak pairs.
+fn wanted_sets(
     by_set: &BTreeMap<Vec<usize>, Parts>,
     coordinates: &[Coordinate],
     settings: &Settings,
 ) -> Vec<(Vec<usize>, Levels)> {
-    let energy = |parts: &Parts| parts.iter().map(|(_, part)| part.energy()).sum::<f64>();
-    let least = WORTHY_GAIN * settings.unit.powi(2) / settings.searched_rows as f64;
-    let mut worthy: Vec<_> = by_set.iter().filter(|(_, parts)| energy(parts) > least).collect();
+    let total = |parts: &Parts| parts.iter().map(|(_, part)| energy(part)).sum::<f64>();
+    let least = settings.tuning.worthy_gain * settings.noise * settings.unit.powi(2) / settings.searched_rows as f64;
+    let mut worthy: Vec<_> = by_set.iter().filter(|(_, parts)| total(parts) > least).collect();
     // More rows help a term by its detail, and hardly by its size. It costs twice as much for each further axis.
     let merit = |(set, parts): &(&Vec<usize>, &Parts)| {
-        let detail = parts.iter().map(|(_, part)| part.energy() * (part.values.len() as f64).sqrt()).sum::<f64>();
-        (energy(parts) / least).ln() * detail / energy(parts) / f64::from(1 << set.len())
+        let detail = parts.iter().map(|(_, part)| energy(part) * (part.1.len() as f64).sqrt()).sum::<f64>();
+        (total(parts) / least).ln() * detail / total(parts) / f64::from(1 << set.len())
     };
     worthy.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
     let own = |(set, parts): &(&Vec<usize>, &Parts)| {
         let levels = |&t: &usize| {
-            let axes = parts.iter().flat_map(|(_, part)| &part.axes).filter(|axis| axis.0 == t);
-            let level = axes.filter_map(|axis| axis.1.level()).max().unwrap_or(0);
+            let axes = parts.iter().flat_map(|(_, part)| part.0.axes()).filter(|entry| entry.coordinate == t);
+            let level = axes.filter_map(|entry| entry.axis.level()).max().unwrap_or(0);
             match set.len() {
-                1 => (0, smooth::MAX_LEVEL),
-                _ => (level, (level + 3).min(smooth::MAX_LEVEL).max(level)),
+                1 => (0, MAX_CURVED_LEVEL),
+                _ => (level, (level + Tuning::FURTHER_LEVELS).min(MAX_CURVED_LEVEL).max(level)),
             }
         };
         (set.to_vec(), set.iter().map(levels).collect())
@@ -98,15 +105,15 @@ fn wishes(
     let shows = |set: &[usize], t: usize| set.iter().any(|&s| coordinates[s].input == coordinates[t].input);
     mains.sort_by_cached_key(|&t| worthy.iter().position(|(set, _)| shows(set, t)).unwrap_or(usize::MAX));
     let alone = |&t: &usize| (vec![t], vec![(0, u8::MAX)]);
-    let paired = &mains[..mains.len().min(LEADING_INPUTS)];
+    let paired = &mains[..mains.len().min(Tuning::LEADING_INPUTS)];
     let pairs = (0..paired.len()).flat_map(|i| (0..i).map(move |j| (paired[i], paired[j])));
     let is_new =
         |&(s, t): &(usize, usize)| !worthy.iter().any(|(set, _)| set.len() == 2 && shows(set, s) && shows(set, t));
-    let faint = pairs.filter(is_new).map(|(s, t)| (vec![s.min(t), s.max(t)], vec![(0, FAINT_LEVEL); 2]));
+    let weak = pairs.filter(is_new).map(|(s, t)| (vec![s.min(t), s.max(t)], vec![(0, Tuning::FURTHER_LEVELS); 2]));
 
     let labels = mains.iter().filter(|&&t| coordinates[t].finest.level().is_none()).map(alone);
-    let fine = mains.iter().take(LEADING_INPUTS).map(alone);
-    labels.chain(fine).chain(worthy.iter().map(own)).chain(mains.iter().map(alone)).chain(faint).collect()
+    let fine = mains.iter().take(Tuning::LEADING_INPUTS).map(alone);
+    labels.chain(fine).chain(worthy.iter().map(own)).chain(mains.iter().map(alone)).chain(weak).collect()
 }
 
 /// What is left for further grids.
@@ -122,12 +129,12 @@ struct Budget {
 impl Budget {
     fn new(settings: &Settings) -> Self {
         let corners = match settings.effort {
-            Effort::Fast => 80,
-            Effort::Default => 240,
-            Effort::Thorough => 800,
+            Effort::Fast => settings.tuning.pass_corners / 3,
+            Effort::Default => settings.tuning.pass_corners,
+            Effort::Thorough => settings.tuning.pass_corners * 3,
         };
-        let grid_nodes = ((4.0 * (settings.rows as f64).powf(0.45)) as usize).min(settings.max_nodes / 4);
-        Self { grid_nodes, corners, nodes: settings.max_nodes, sum_bytes: settings.sum_bytes }
+        let grid_nodes = ((4.0 * (settings.rows as f64).powf(0.45)) as usize).min(settings.added_nodes() / 4);
+        Self { grid_nodes, corners, nodes: settings.max_nodes.unwrap_or(usize::MAX), sum_bytes: settings.sum_bytes }
     }
 
     /// Lowers the finest levels until the grid is small enough, then raises the coarsest for as long as it stays so.
@@ -155,7 +162,7 @@ impl Budget {
                 break;
             }
         }
-        Candidate::new(set.iter().zip(levels).map(|(&t, level)| (t, level.0)), Penalty::Rough, coordinates).shape()
+        shape(set.iter().zip(levels).map(|(&t, level)| (t, coordinates[t].axis(level.0))))
     }
 
     /// Pays for a grid if it can. A grid on one label axis is never refused for the size of its sums.

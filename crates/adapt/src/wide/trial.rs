@@ -1,14 +1,13 @@
 //! One trial of a wide grid.
 //!
 //! Most nodes hold a row or two, so `BᵀB` is lumped into its row sums and each node becomes a shrunken local mean,
-//! `α = BᵀWr / (BᵀW1 + μ)`.
+//! `α = −Bᵀg / (BᵀH1 + μ)`.
 
 use opticom_grid::simd::{F32x8, Lanes, keep_iterations_apart, vectorised};
 use opticom_grid::{Shape, Simplices};
 
-use crate::folds::FINAL;
-use crate::prune::Node;
-use crate::state::{Pieces, Solution, State, Trial};
+use crate::lanes::FINAL;
+use crate::state::{Grids, Solution, State, Trial};
 
 /// The work of one trial in about processor cycles.
 pub(super) fn cost(shape: &Shape, rows: usize) -> f64 {
@@ -63,7 +62,7 @@ pub(super) fn trial(state: &State, shape: &Shape, shrinkage: f64) -> Trial {
     let (points, vertices) = (state.problem.points, shape.lines().len() + 1);
     let mut numbering = Numbering { table: Vec::new(), nodes: Vec::new() };
     let mut design: Vec<(u32, f32)> = Vec::with_capacity(points.len() * vertices);
-    let (values, sums) = vectorised(
+    vectorised(
         #[inline(always)]
         || {
             let mut simplices = Simplices::default();
@@ -76,33 +75,44 @@ pub(super) fn trial(state: &State, shape: &Shape, shrinkage: f64) -> Trial {
                     }
                 }
             }
-            let mut sums = vec![[F32x8::ZERO; 2]; numbering.nodes.len()];
-            for (row, simplex) in design.chunks_exact(vertices).enumerate() {
-                let (residual, mass) = (state.training[row], state.folds.training_weight(row));
-                for &(number, weight) in simplex {
-                    let [sum, total] = &mut sums[number as usize];
-                    *sum += residual.scale(weight);
-                    *total += mass.scale(weight);
-                    keep_iterations_apart();
-                }
-            }
-            for [sum, mass] in &mut sums {
-                *sum = *sum / (*mass + F32x8::splat(shrinkage as f32));
-                keep_iterations_apart();
-            }
-            let mut values = Vec::with_capacity(points.len());
-            for simplex in design.chunks_exact(vertices) {
-                let mut value = F32x8::ZERO;
-                for &(number, weight) in simplex {
-                    value += sums[number as usize][0].scale(weight);
-                    keep_iterations_apart();
-                }
-                values.push(value);
-            }
-            (values, sums)
         },
     );
-    let nodes = numbering.nodes.iter().zip(&sums).filter(|(_, [_, mass])| mass.0[FINAL] > 0.0);
-    let nodes = nodes.map(|(&number, [value, mass])| Node { number, value: value.0[FINAL], mass: mass.0[FINAL] });
-    state.judge(Solution::Rows(values, Pieces { sparse: vec![(shape.clone(), nodes.collect())], ..Pieces::default() }))
+    // A node that adds this little to the squared predictions is not worth its look-up.
+    let least = (state.tuning.wide_pruning * state.noise()) as f32;
+    state.judge(|output| {
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut sums = vec![[F32x8::ZERO; 2]; numbering.nodes.len()];
+                for (row, simplex) in design.chunks_exact(vertices).enumerate() {
+                    let (descent, hessian) = (state.outputs[output].descent[row], state.hessian(row));
+                    for &(number, weight) in simplex {
+                        let [sum, mass] = &mut sums[number as usize];
+                        *sum += descent.scale(weight);
+                        *mass += hessian.scale(weight);
+                        keep_iterations_apart();
+                    }
+                }
+                for [sum, mass] in &mut sums {
+                    let value = *sum / (*mass + F32x8::splat(shrinkage as f32));
+                    *sum = F32x8::from_fn(|i| {
+                        if value.0[i] * value.0[i] * mass.0[i].sqrt() > least { value.0[i] } else { 0.0 }
+                    });
+                    keep_iterations_apart();
+                }
+                let mut values = Vec::with_capacity(points.len());
+                for simplex in design.chunks_exact(vertices) {
+                    let mut value = F32x8::ZERO;
+                    for &(number, weight) in simplex {
+                        value += sums[number as usize][0].scale(weight);
+                        keep_iterations_apart();
+                    }
+                    values.push(value);
+                }
+                let nodes = numbering.nodes.iter().zip(&sums).map(|(&number, [value, _])| (number, value.0[FINAL]));
+                let sparse = vec![(shape.clone(), nodes.filter(|&(_, value)| value != 0.0).collect())];
+                Solution::Rows(values, Grids { sparse, ..Grids::default() })
+            },
+        )
+    })
 }

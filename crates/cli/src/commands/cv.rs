@@ -26,7 +26,7 @@ pub(crate) struct Cv {
 
 impl Cv {
     pub fn run(self) -> anyhow::Result<()> {
-        let (options, progress) = (self.fit.options()?, Progress::new());
+        let (options, progress) = (self.fit.options(&self.data.options())?, Progress::new());
         let folds = Folds { count: self.folds as usize, repeats: self.repeats as usize };
         let data = files::read_dataset(&self.data, &self.fit.roles(), &progress)?;
         let result = opticom::cross_validate_watched(&data, &options, folds, &progress)?;

@@ -33,7 +33,7 @@ pub(crate) struct Fit {
 
 impl Fit {
     pub fn run(self) -> anyhow::Result<()> {
-        let (started, options) = (Instant::now(), self.fit.options()?);
+        let (started, options) = (Instant::now(), self.fit.options(&self.reading.options())?);
         if self.output.as_os_str() == "-" {
             return Err(WrongCall("the model needs a file: standard output carries the summary".into()).into());
         }

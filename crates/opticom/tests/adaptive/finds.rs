@@ -42,14 +42,14 @@ fn a_small_difference_of_collinear_inputs() {
 
 #[test]
 fn local_structure_in_many_inputs_with_wide_grids() {
-    // Tight clusters in eight dimensions, each with a value of its own.
+    // Tight clusters in eight dimensions, each with a value of its own. New rows lie in the same clusters.
     let centres = Rows::draw(1500, 8, |_| 0.0, 1.0, 6);
     let around = |copies: usize, seed| {
         let (mut rng, picks) = (rng(seed), || (0..copies * 1500).map(|i| i % 1500));
         let x = picks().map(|i| centres.x[i].iter().map(|x| x + 0.01 * normal(&mut rng)).collect()).collect();
         Rows { x, y: picks().map(|i| centres.y[i]).collect() }
     };
-    let model = around(4, 7).fit();
+    let model = around(4, 7).fit_with(&Options { independent: true, ..Options::default() });
     assert!(model.grids.terms.iter().any(|term| term.grid.basis() == opticom::Basis::Simplicial));
     assert_below(around(1, 8).rmse(&model), 0.4);
 }

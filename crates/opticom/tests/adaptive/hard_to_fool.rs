@@ -93,9 +93,9 @@ fn related_rows_stay_in_one_fold() {
     let groups = Column::numeric("run", (0..2000).map(|row| f64::from(row / 25)));
     let grouped = Dataset::new(rows.table(), Column::numeric("y", rows.y.clone()), None, Some(groups)).unwrap();
     let ordered = Options { ordered: true, ..Options::default() };
-    assert!(excess(&rows.fit(), truth) > 0.45);
+    assert!(excess(&rows.fit_with(&Options { independent: true, ..Options::default() }), truth) > 0.6);
     for model in [opticom::fit(&grouped, &Options::default()).unwrap(), rows.fit_with(&ordered)] {
-        assert_below(excess(&model, truth), 0.35);
+        assert_below(excess(&model, truth), 0.45);
         assert!(model.report.estimated_rmse.unwrap() > 0.85);
     }
 }

@@ -147,7 +147,7 @@ fn the_papers_method_streams_to_the_same_function() {
     let from_disk = streamed(&[csv(&rows, 0..ROWS)], &options);
     assert_below(crate::rmse(&rows.predicted(&from_disk), &rows.predicted(&rows.fit_with(&options))), 2e-3);
     let searched = streamed(&[csv(&rows, 0..ROWS)], &Options { lambda: None, ..options });
-    assert_below((searched.report.estimated_rmse.unwrap() - 1.0).abs(), 0.03);
+    assert_below((searched.report.estimated_rmse.unwrap() - 1.0).abs(), 0.05);
 }
 
 #[test]

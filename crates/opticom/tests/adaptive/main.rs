@@ -2,7 +2,9 @@
 
 mod finds;
 mod hard_to_fool;
+mod honest;
 mod large;
+mod ordinary;
 mod repeatable;
 
 use opticom::{Column, Dataset, Model, Options, Table};
@@ -66,6 +68,26 @@ fn rmse(a: &[f64], b: &[f64]) -> f64 {
 /// The error against `truth` on new uniform rows.
 fn excess(model: &Model, truth: impl Fn(&[f64]) -> f64) -> f64 {
     Rows::draw(2000, model.inputs.len(), truth, 0.0, 999).rmse(model)
+}
+
+/// A search of all rows, and a search of 4,096 with passes over the rest, as a stream and a cluster do.
+fn both_ways() -> [Options; 2] {
+    let mut in_passes = Options::default();
+    in_passes.tuning.sample_rows = 4096;
+    [Options::default(), in_passes]
+}
+
+fn mean(numbers: &[f64]) -> f64 {
+    numbers.iter().sum::<f64>() / numbers.len() as f64
+}
+
+#[track_caller]
+fn assert_between(low: f64, value: f64, high: f64) {
+    assert!(low < value && value < high, "{value} is not between {low} and {high}");
+}
+
+fn has_note(model: &Model, words: &str) -> bool {
+    model.report.notes.iter().any(|note| note.contains(words))
 }
 
 /// Friedman's first function, with a standard deviation of 4.9.

@@ -4,37 +4,55 @@ mod folds;
 mod scaling;
 mod streamed;
 
-use opticom_assemble::{BLOCK_ROWS, Block, Source};
+use std::borrow::Cow;
+
+use opticom_assemble::{BLOCK_ROWS, Source};
 use opticom_combine::{Fit, SearchEnd, Settings, Technique};
-use opticom_model::{Extrapolation, Feature, FitReport, Input, ModelParts, Output, PaperReport, Rows};
+use opticom_model::{FitReport, ModelParts, Output, PaperReport, Rows};
 use rayon::prelude::*;
 
 use self::folds::Folds;
-use self::scaling::{Target, feature};
-pub(crate) use self::streamed::Streamed;
-use crate::describe::describe;
-use crate::spread::{self, HeldOut};
-use crate::{Dataset, Error, Method, Monitor, Options};
+use self::scaling::{Target, block, feature};
+use self::streamed::Streamed;
+use crate::calibrate::{self, HeldOut};
+use crate::finish::finish;
+use crate::prepare::Classes;
+use crate::relation::Relation;
+use crate::rows::{Chunks, Sample};
+use crate::size::Allowance;
+use crate::thinning::thinned;
+use crate::{Dataset, Error, Method, Model, Monitor, Options};
 
-/// Scales the table to the unit cube, fits it, and returns to the target's units.
-pub(crate) fn fit(
-    data: &Dataset,
+/// Fits a table in memory.
+pub(crate) fn fit(data: &Dataset, method: Method, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
+    fit_sample(&Sample::whole(Cow::Borrowed(data)), None, method, options, monitor)
+}
+
+/// Fits the rows of `chunks`, unless the sample is the whole table.
+pub(crate) fn fit_sample(
+    sample: &Sample,
+    chunks: Option<&dyn Chunks>,
     method: Method,
     options: &Options,
     monitor: &dyn Monitor,
-) -> Result<ModelParts, Error> {
-    fit_rows(data, describe(&data.inputs, data.weights()), None, method, options, monitor)
+) -> Result<Model, Error> {
+    let all = chunks.zip(sample.population.as_ref()).map(|(chunks, population)| Streamed {
+        chunks,
+        population,
+        classes: Classes::new(population, Relation::of(&sample.data, options).0, false, options),
+    });
+    finish(fit_rows(sample, all.as_ref(), method, options, monitor)?, &sample.data, sample.rows(), options)
 }
 
-/// The same on `all` rows if they are given, of which `data` is then a sample. `inputs` describe all rows.
-pub(crate) fn fit_rows(
-    data: &Dataset,
-    inputs: Vec<Input>,
+/// Scales the rows to the unit cube, fits them, and returns to the target's units.
+fn fit_rows(
+    sample: &Sample,
     all: Option<&Streamed>,
     method: Method,
     options: &Options,
     monitor: &dyn Monitor,
 ) -> Result<ModelParts, Error> {
+    let (data, inputs) = (&*sample.data, sample.describe(&sample.data));
     let target = Target::new(data);
     let features = inputs.iter().enumerate().filter_map(|(position, input)| feature(position, input));
     let features = features.collect::<Result<Vec<_>, _>>()?;
@@ -44,7 +62,7 @@ pub(crate) fn fit_rows(
         features: Vec::new(),
         grids: Default::default(),
         output: Output::shifted(target.mean),
-        extrapolation: Extrapolation::Hold,
+        extrapolation: options.extrapolation,
         spread: None,
         lags: Default::default(),
         report: FitReport { target_deviation: target.deviation, ..FitReport::default() },
@@ -63,7 +81,7 @@ pub(crate) fn fit_rows(
         // The sample and the rows on their way take the other half.
         memory: options.memory_budget() / if all.is_some() { 2 } else { 1 },
     };
-    settings.check_size(features.len(), all.map_or(data.rows() as u64, |all| all.rows))?;
+    settings.check_size(features.len(), sample.rows())?;
     let (rows, count) = (Rows::new(&parts.inputs, &data.inputs)?, Folds::count(options));
     let block =
         |chosen: &[usize]| block(chosen, &features, |row, input| rows.get(row, input), |row| target.scaled(row));
@@ -79,11 +97,12 @@ pub(crate) fn fit_rows(
 
     if let (Some(_), Some(last)) = (fit.search, folds.rows.iter().rfind(|fold| !fold.is_empty())) {
         // These rows chose only the level and λ, so they serve as audit rows.
-        let (last, mut predictions) = (spread::thinned(last, 4096), vec![f64::NAN; data.rows()]);
+        let (last, mut predictions) =
+            (Vec::from_iter(thinned(last, last.len(), 4096).copied()), vec![f64::NAN; data.rows()]);
         let sums = fit.without_last_fold.values(block(&last).points());
         last.iter().zip(sums).for_each(|(&row, sum)| predictions[row] = target.mean + target.scale * sum);
-        let held_out = HeldOut { predictions: &predictions, audited: &vec![true; data.rows()] };
-        parts.spread = spread::fit(data, &parts.inputs, &held_out, options.effort)?;
+        let held_out = HeldOut { predictions: &predictions, audited: &vec![true; data.rows()], unseen_variance: 0.0 };
+        parts.spread = calibrate::spread(&parts, data, &held_out, &sample.extremes, Allowance(None), options)?;
     }
     parts.report.notes = folds.note.map(String::from).into_iter().chain(notes(&fit)).collect();
     parts.report.estimated_rmse = fit.search.map(|search| target.scale * search.held_out_mse.sqrt());
@@ -95,21 +114,6 @@ pub(crate) fn fit_rows(
         unconverged_grids: fit.convergence.unconverged,
     });
     Ok(ModelParts { features, grids: target.unscaled(fit.combination.grids), ..parts })
-}
-
-/// The given rows on the unit cube. `cell` gives a row's input, and `outcome` its scaled target and weight.
-fn block(
-    chosen: &[usize],
-    features: &[Feature],
-    cell: impl Fn(usize, usize) -> f64,
-    outcome: impl Fn(usize) -> (f64, f64),
-) -> Block {
-    let mut coordinates = Vec::with_capacity(features.len() * chosen.len());
-    for feature in features {
-        coordinates.extend(chosen.iter().map(|&row| feature.coordinate(cell(row, feature.input()))));
-    }
-    let (targets, weights) = chosen.iter().map(|&row| outcome(row)).unzip();
-    Block::new(coordinates, targets, Some(weights))
 }
 
 fn notes(fit: &Fit) -> impl Iterator<Item = String> {

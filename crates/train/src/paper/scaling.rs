@@ -1,5 +1,6 @@
 //! From a table's units to the paper's: inputs on \[0, 1\], and a centred target.
 
+use opticom_assemble::Block;
 use opticom_grid::GridSum;
 use opticom_model::{Feature, Input, InputKind, InvalidModel, Warp};
 
@@ -78,4 +79,19 @@ impl<'a> Target<'a> {
         values.flatten().for_each(|value| *value *= self.scale);
         grids
     }
+}
+
+/// The given rows on the unit cube. `cell` gives a row's input, and `outcome` its scaled target and weight.
+pub(super) fn block(
+    chosen: &[usize],
+    features: &[Feature],
+    cell: impl Fn(usize, usize) -> f64,
+    outcome: impl Fn(usize) -> (f64, f64),
+) -> Block {
+    let mut coordinates = Vec::with_capacity(features.len() * chosen.len());
+    for feature in features {
+        coordinates.extend(chosen.iter().map(|&row| feature.coordinate(cell(row, feature.input()))));
+    }
+    let (targets, weights) = chosen.iter().map(|&row| outcome(row)).unzip();
+    Block::new(coordinates, targets, Some(weights))
 }

@@ -6,26 +6,26 @@ use opticom_assemble::{BLOCK_ROWS, Block, Source};
 use opticom_model::Feature;
 use rayon::prelude::*;
 
-use super::scaling::Target;
-use crate::stream::{Chunk, Chunks, Dealer};
+use super::scaling::{Target, block};
+use crate::prepare::Classes;
+use crate::rows::{Chunk, Chunks, Population};
 
 /// The chunks that are turned into blocks at a time.
 const WAVE: usize = 4;
 
 /// All rows, of which a fit also has a sample.
-pub(crate) struct Streamed<'a> {
+pub(super) struct Streamed<'a> {
     pub chunks: &'a dyn Chunks,
-    pub dealer: &'a Dealer,
-    pub rows: u64,
-    /// The dealer's unit for each row of the sample.
-    pub sample_units: Vec<u64>,
+    pub population: &'a Population,
+    pub classes: Classes,
 }
 
 impl Streamed<'_> {
     /// The sample's rows in each of so many folds.
     pub(super) fn sample_folds(&self, folds: usize) -> Vec<Vec<usize>> {
-        let is_in = |row: usize, fold: usize| self.sample_units[row] % folds as u64 == fold as u64;
-        (0..folds).map(|fold| (0..self.sample_units.len()).filter(|&row| is_in(row, fold)).collect()).collect()
+        let Population { numbers, groups, .. } = self.population;
+        let is_in = |row: usize, fold: usize| self.classes.fold(numbers[row], groups[row], folds) == fold;
+        (0..folds).map(|fold| (0..numbers.len()).filter(|&row| is_in(row, fold)).collect()).collect()
     }
 
     /// So many folds of all rows. Counting their rows takes a pass.
@@ -56,14 +56,14 @@ struct Fold<'a> {
 
 impl Fold<'_> {
     fn members(&self, chunk: &Chunk) -> Vec<usize> {
-        let unit = |row: usize| self.all.dealer.unit(chunk.first + row as u64, chunk.group(row));
-        (0..chunk.rows()).filter(|&row| unit(row) % self.folds as u64 == self.fold as u64).collect()
+        let fold = |row: usize| self.all.classes.fold(chunk.first + row as u64, chunk.group(row), self.folds);
+        (0..chunk.rows()).filter(|&row| fold(row) == self.fold).collect()
     }
 
     fn blocks(&self, chunk: &Chunk) -> Vec<Block> {
         let cell = |row: usize, input: usize| chunk.cells[input * chunk.rows() + row];
         let outcome = |row: usize| self.target.rescale(chunk.target[row], chunk.weight(row));
-        self.members(chunk).chunks(BLOCK_ROWS).map(|rows| super::block(rows, self.features, cell, outcome)).collect()
+        self.members(chunk).chunks(BLOCK_ROWS).map(|rows| block(rows, self.features, cell, outcome)).collect()
     }
 }
 

@@ -1,0 +1,109 @@
+//! Prediction intervals.
+
+use std::cell::LazyCell;
+
+use ndarray::Array2;
+use opticom_grid::Points;
+
+use crate::imputation::{self, DRAWS, Imputer};
+use crate::{Feature, InputError, Model, Rows, Spread, Table};
+
+/// The errors that are added to the imputed predictions of one row: eight for each.
+const ERRORS: usize = 8 * DRAWS;
+/// Error j goes with the draw `j · LATTICE mod DRAWS`. Their ratio is near the golden one, so the pairs spread evenly.
+const LATTICE: usize = 79;
+
+/// Why there is no interval.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum IntervalError {
+    /// The table lacks the model's inputs.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// The coverage is not a probability.
+    #[error("the coverage of an interval must lie between 0 and 1, such as 0.9, and not be {0}")]
+    Coverage(f64),
+    /// The fit kept no rows aside.
+    #[error("this model has no intervals, since its fit held out no rows; fit it without giving both level and lambda")]
+    Uncalibrated,
+    /// Too few rows were kept aside to see errors that rare.
+    #[error("the fit had too few rows for a coverage of {wanted}; they support at most {most}")]
+    TooFewRows {
+        /// The coverage that was asked for.
+        wanted: f64,
+        /// The highest possible one.
+        most: f64,
+    },
+}
+
+impl Spread {
+    /// The quantiles that leave equal tails outside `coverage`.
+    fn ends(&self, coverage: f64) -> Result<[f64; 2], IntervalError> {
+        let levels = self.quantiles.knots();
+        let most = 1.0 - 2.0 * levels[0].max(1.0 - levels[levels.len() - 1]);
+        if coverage > most + 1e-12 {
+            return Err(IntervalError::TooFewRows { wanted: coverage, most: (1e4 * most).floor().max(0.0) / 1e4 });
+        }
+        Ok([1.0 - coverage, 1.0 + coverage].map(|twice| self.quantiles.apply(twice / 2.0)))
+    }
+
+    /// [`ERRORS`] equally likely values of q, rising.
+    fn errors(&self) -> Vec<f64> {
+        (0..ERRORS).map(|i| self.quantiles.apply((i as f64 + 0.5) / ERRORS as f64)).collect()
+    }
+
+    /// The ends that leave equal tails of `prediction + error` outside `coverage`, over the imputed copies of a row.
+    fn mixed_ends(&self, predictions: &[f64], coordinates: &[f64], errors: &[f64], coverage: f64) -> [f64; 2] {
+        let mut scales = self.scales.each_ref().map(|scale| scale.values(Points::new(coordinates, DRAWS)));
+        scales.iter_mut().flatten().for_each(|scale| *scale = scale.exp());
+        let target = |(j, &error): (usize, &f64)| {
+            let draw = j * LATTICE % DRAWS;
+            predictions[draw] + error * scales[usize::from(error >= 0.0)][draw]
+        };
+        let mut targets: Vec<f64> = errors.iter().enumerate().map(target).collect();
+        let tail = ((1.0 - coverage) / 2.0 * ERRORS as f64) as usize;
+        [tail, ERRORS - 1 - tail].map(|rank| *targets.select_nth_unstable_by(rank, f64::total_cmp).1)
+    }
+
+    /// The nearest value to `end` that a target can take.
+    fn possible(&self, end: f64, inwards: fn(f64) -> f64) -> f64 {
+        (if self.whole { inwards(end) + 0.0 } else { end }).clamp(self.range[0], self.range[1])
+    }
+}
+
+impl Model {
+    /// Two columns: the ends of an interval that holds a new row's target with probability `coverage`, on average
+    /// over rows like the training rows. It always holds the prediction.
+    ///
+    /// A row with [unknown cells](Model::unknown_cells) gets a wider one, which also holds the target with that
+    /// probability if those cells are distributed as in training. Such a row costs up to 128 predictions.
+    pub fn interval(&self, table: &Table, coverage: f64) -> Result<Array2<f64>, IntervalError> {
+        if !(0.0 < coverage && coverage < 1.0) {
+            return Err(IntervalError::Coverage(coverage));
+        }
+        let spread = self.spread.as_ref().ok_or(IntervalError::Uncalibrated)?;
+        let [below, above] = spread.ends(coverage)?;
+        let imputer = self.report.widens_intervals.then(|| Imputer::new(self));
+        Ok(Rows::of(self, table)?.map_blocks(2, |block, len| {
+            let mut predictions = vec![0.0; len];
+            self.predict_block(block, &mut predictions);
+            let coordinates = Feature::coordinates(&spread.features, &[block, &predictions].concat(), len);
+            let [down, up] = spread.scales.each_ref().map(|scale| scale.values(Points::new(&coordinates, len)));
+            let lower =
+                predictions.iter().zip(down).map(|(p, s)| spread.possible(p + below * s.exp(), f64::ceil).min(*p));
+            let upper =
+                predictions.iter().zip(up).map(|(p, s)| spread.possible(p + above * s.exp(), f64::floor).max(*p));
+            let mut ends: Vec<f64> = lower.chain(upper).collect();
+            let Some(imputer) = &imputer else { return ends };
+            let (errors, mut scratch) = (LazyCell::new(|| spread.errors()), Vec::new());
+            for (row, unknown) in imputer.rows(block, len) {
+                let cells: Vec<f64> = block[row..].iter().step_by(len).copied().collect();
+                let imputed = imputer.predictions(&cells, predictions[row], &unknown, &mut scratch);
+                let coordinates = imputation::coordinates(&spread.features, &cells, &unknown, &imputed);
+                let [low, high] = spread.mixed_ends(&imputed, &coordinates, &errors, coverage);
+                ends[row] = ends[row].min(spread.possible(low, f64::ceil));
+                ends[len + row] = ends[len + row].max(spread.possible(high, f64::floor));
+            }
+            ends
+        }))
+    }
+}

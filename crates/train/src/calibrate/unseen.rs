@@ -1,0 +1,87 @@
+//! The errors that held-out rows cannot show, because new rows will differ from all of them: those after the end of a
+//! table in time order, and those between the levels of a factorial design.
+
+use opticom_model::Rows;
+
+use crate::prepare::Prepared;
+use crate::relation::Relation;
+use crate::thinning::thinned;
+use crate::{Dataset, DatasetParts, Effort, Error, Model, Options, Score, Tuning};
+
+/// The most rows of a forward fit.
+const FORWARD_ROWS: usize = 20_000;
+/// The rows at which a design's curvature is measured.
+const DESIGN_ROWS: usize = 256;
+/// Across two cells a line misses a parabola by e at the middle. Across one it misses by `0.18 e` in the root mean
+/// square, and it misses a kink by `0.29 e`.
+const ONE_CELL: f64 = 0.25;
+
+/// Fits other rows with other settings.
+pub(crate) type Refit<'a> = &'a dyn Fn(&Dataset, &Options) -> Result<Model, Error>;
+
+/// The variance that the passing of time adds: the error of quick fits on the stretches that follow their rows, less
+/// the error that they expected from stretches in between. A stretch that cannot be fitted does not count.
+pub(crate) fn drift(prepared: &Prepared, options: &Options, refit: Refit) -> f64 {
+    let (Relation::Forward { newest_first }, data) = (prepared.relation, &prepared.data) else { return 0.0 };
+    let mut rows = Vec::from_iter(thinned(0..data.rows(), data.rows(), FORWARD_ROWS));
+    if newest_first {
+        rows.reverse();
+    }
+    let quick = Options {
+        effort: Effort::Fast,
+        ordered: true,
+        independent: true,
+        forward: false,
+        max_size: None,
+        missing_targets: Some(Vec::new()),
+        ..options.clone()
+    };
+    let length = (rows.len() / (4 * options.tuning.origins.max(1))).max(1);
+    let excess = |origin: usize| {
+        let (earlier, later) = rows.split_at(rows.len().checked_sub(origin * length)?);
+        let earlier = Dataset::from_checked(DatasetParts { groups: None, ..data.select(earlier).into_parts() });
+        let (model, later) = (refit(&earlier, &quick).ok()?, data.select(&later[..length]));
+        let error = Score::new(&model.predict(&later.inputs).ok()?.values, &later.target, later.weights()).mse();
+        Some(error - model.report.estimated_rmse?.powi(2))
+    };
+    let excesses: Vec<f64> = (1..=options.tuning.origins).filter_map(excess).collect();
+    (excesses.iter().sum::<f64>() / excesses.len() as f64).max(0.0)
+}
+
+/// The variance of the error of interpolating between the levels of a design, or 0 if the rows are none. Each inner
+/// level is interpolated from its two neighbours, and compared with the model there.
+pub(crate) fn between_levels(model: &Model, data: &Dataset, options: &Options) -> Result<f64, Error> {
+    let numbers =
+        data.inputs.columns().iter().enumerate().filter_map(|(input, own)| Some((input, own.values.numbers()?)));
+    let factors = numbers.map(|(input, numbers)| Some((input, balanced_levels(numbers.iter().copied())?)));
+    let Some(factors) = factors.collect::<Option<Vec<_>>>().filter(|_| !options.independent) else { return Ok(0.0) };
+    let (rows, chosen) =
+        (Rows::of(model, &data.inputs)?, Vec::from_iter(thinned(0..data.rows(), data.rows(), DESIGN_ROWS)));
+    let of_factor = |(input, levels): &(usize, Vec<f64>)| {
+        let square = |(&row, around): (&usize, &[f64])| {
+            let mut x = rows.block(row..row + 1);
+            let [low, middle, high] = [0, 1, 2].map(|level| {
+                x[*input] = around[level];
+                model.predict_row(&x)
+            });
+            (low + (high - low) * (around[1] - around[0]) / (around[2] - around[0]) - middle).powi(2)
+        };
+        chosen.iter().zip(levels.windows(3).cycle()).map(square).sum::<f64>() / chosen.len() as f64
+    };
+    Ok(ONE_CELL * ONE_CELL * factors.iter().map(of_factor).sum::<f64>())
+}
+
+/// The sorted values of a column that has few, each of them repeatedly, and none twice as often as another.
+fn balanced_levels(numbers: impl Iterator<Item = f64>) -> Option<Vec<f64>> {
+    let mut levels: Vec<(f64, usize)> = Vec::new();
+    for number in numbers.filter(|number| !number.is_nan()) {
+        match levels.binary_search_by(|level| level.0.total_cmp(&number)) {
+            Ok(position) => levels[position].1 += 1,
+            Err(_) if levels.len() == Tuning::DESIGN_LEVELS => return None,
+            Err(position) => levels.insert(position, (number, 1)),
+        }
+    }
+    let counts = || levels.iter().map(|level| level.1);
+    let is_balanced = counts().min().zip(counts().max()).is_none_or(|(least, most)| least > 1 && most < 2 * least);
+    is_balanced.then(|| levels.iter().map(|level| level.0).collect())
+}

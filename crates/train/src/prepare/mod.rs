@@ -1,0 +1,129 @@
+//! The first stage: which rows the search sees, how much each counts, and which must share a fold.
+
+mod classes;
+mod codes;
+mod curve;
+mod replicates;
+mod views;
+mod weights;
+
+use opticom_adapt::folds;
+use opticom_adapt::refine::Class;
+use opticom_model::Input;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::classes::Classes;
+pub(crate) use self::codes::Codes;
+use self::replicates::Lattice;
+pub(crate) use self::views::{Views, points};
+use crate::relation::{self, Relation};
+use crate::rows::{Population, Sample};
+use crate::{Dataset, DatasetParts, Options};
+
+/// How every stage treats a row, on whichever machine.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct RowRules {
+    /// Targets that mean "missing".
+    pub codes: Vec<f64>,
+    /// Larger weights count as this one.
+    pub heaviest: f64,
+    /// Set if there are more rows than the sample has.
+    pub classes: Option<Classes>,
+    /// Set if those rows have replicates. Its cells are then their groups.
+    pub lattice: Option<Lattice>,
+}
+
+impl RowRules {
+    /// The weight with which a row counts.
+    #[inline]
+    pub fn weight(&self, target: f64, weight: f64) -> f64 {
+        if self.codes.contains(&target) { 0.0 } else { weight.min(self.heaviest) }
+    }
+
+    /// The sample's rows that have a target, and are audit rows or else are to be searched.
+    pub fn rows(&self, sample: &Sample, audit: bool) -> Vec<usize> {
+        let is_wanted = |row: usize| match self.classes.as_ref().zip(sample.population.as_ref()) {
+            None => !audit,
+            Some((classes, all)) => match classes.of(all.numbers[row], self.group(sample, all, row)) {
+                Class::Audit => audit,
+                Class::Searched => !audit,
+                Class::Fold { .. } => !audit && classes.are_related(),
+            },
+        };
+        (0..sample.data.rows())
+            .filter(|&row| !self.codes.contains(&sample.data.target[row]) && is_wanted(row))
+            .collect()
+    }
+
+    fn group(&self, sample: &Sample, all: &Population, row: usize) -> u32 {
+        self.lattice.as_ref().map_or(all.groups[row], |lattice| lattice.cell_of_row(&sample.data.inputs, row))
+    }
+
+    /// The units of some of the sample's rows, if it is part of a table of related rows.
+    pub fn units(&self, sample: &Sample, rows: &[usize]) -> Option<Vec<u32>> {
+        let (classes, all) = self.classes.as_ref().filter(|own| own.are_related()).zip(sample.population.as_ref())?;
+        Some(rows.iter().map(|&row| classes.unit(all.numbers[row], self.group(sample, all, row)).0 as u32).collect())
+    }
+
+    /// A copy of some rows, with truncated weights.
+    pub fn select(&self, data: &Dataset, rows: &[usize]) -> DatasetParts<'static> {
+        let mut parts = data.select(rows).into_parts();
+        parts.weights.iter_mut().flatten().for_each(|weight| *weight = weight.min(self.heaviest));
+        parts
+    }
+}
+
+/// The rows of a search.
+pub(crate) struct Prepared {
+    /// Its groups are the rows that share a fold, for whatever reason.
+    pub data: Dataset<'static>,
+    pub inputs: Vec<Input>,
+    pub codes: Codes,
+    pub rules: RowRules,
+    pub relation: Relation,
+    pub notes: Vec<String>,
+}
+
+impl Prepared {
+    pub fn new(sample: &Sample, options: &Options) -> Self {
+        let (data, tuning) = (&*sample.data, &options.tuning);
+        let codes = Codes::new(&data.target, &sample.extremes, options.missing_targets.as_deref());
+        let (relation, mut notes) = Relation::of(data, options);
+        let heaviest = data.weights().map_or(1.0, |weights| weights::limit(weights, sample.rows(), tuning.heavy_rows));
+        if data.weights().is_some_and(|weights| weights.iter().any(|&weight| weight > heaviest)) {
+            notes.push(format!("a few rows would outweigh all others, so weights count as at most {heaviest:.4e}"));
+        }
+        let may_replicate = relation == Relation::Independent && !options.independent;
+        let lattice =
+            sample.population.as_ref().filter(|_| may_replicate).and_then(|_| Lattice::of(&data.inputs, tuning));
+        let has_no_replicates = !may_replicate || (sample.population.is_some() && lattice.is_none());
+        let classes = sample.population.as_ref().map(|all| Classes::new(all, relation, lattice.is_some(), options));
+        let rules = RowRules { codes: codes.values(), heaviest, classes, lattice };
+
+        let rows = rules.rows(sample, false);
+        let mut parts = if relation == Relation::Independent {
+            let (rows, copies) = replicates::distinct(data, rows, options);
+            let mut parts = rules.select(data, &rows);
+            if copies.iter().any(|&count| count != copies[0]) {
+                let weights = parts.weights.get_or_insert_with(|| vec![1.0; rows.len()]);
+                weights.iter_mut().zip(copies).for_each(|(weight, count)| *weight *= count as f64);
+            }
+            parts
+        } else {
+            rules.select(data, &rows)
+        };
+        let count = parts.target.len() as u64;
+        parts.groups = match relation {
+            Relation::Independent if has_no_replicates => None,
+            Relation::Independent => replicates::settings(&parts.inputs, tuning).map(|(settings, count)| {
+                notes.push(format!("the rows replicate {count} settings, so the fit was validated on new settings"));
+                settings
+            }),
+            Relation::Groups => parts.groups.map(|groups| folds::renumber(groups.into_iter()).0),
+            _ => Some((0..count).map(|row| relation::run(row, count, tuning.runs) as u32).collect()),
+        };
+        notes.extend(codes.notes());
+        let data = Dataset::from_checked(parts);
+        Self { inputs: sample.describe(&data), data, codes, rules, relation, notes }
+    }
+}

@@ -1,0 +1,137 @@
+//! The coordinates that the search may use: a few views of each input.
+
+use opticom_adapt::{Coordinate, Problem, Role};
+use opticom_grid::{Axis, BLOCK, Points};
+use opticom_model::{CategoricalInput, Feature, Input, InputKind, InvalidModel, NumericInput, Rows, Warp};
+use rayon::prelude::*;
+
+use super::curve::Curve;
+use crate::{Dataset, Error, Tuning};
+
+/// The finest line on an input with many distinct values.
+const TOP_LEVEL: u8 = 11;
+
+/// Features, what the search needs to know of each, and their values at the rows.
+#[derive(Default)]
+pub(crate) struct Views {
+    features: Vec<Feature>,
+    coordinates: Vec<Coordinate>,
+    points: Vec<f32>,
+}
+
+impl Views {
+    /// A categorical input has one view. A numeric one has a balanced view, a linear one if that differs, and with
+    /// `magnify` two that magnify its ends. A constant input has none. With `margins`, linear views pass the range.
+    pub fn new(inputs: &[Input], data: &Dataset, tuning: &Tuning, magnify: bool, margins: bool) -> Result<Self, Error> {
+        let varying: Vec<(usize, &Input)> = inputs.iter().enumerate().filter(|(_, input)| varies(input)).collect();
+        let magnify = magnify && varying.len() <= tuning.magnified_inputs;
+        let mut views = Self::default();
+        for (position, input) in varying {
+            let missing = input.missing_share;
+            match &input.kind {
+                InputKind::Numeric(numeric) => {
+                    views.add_numeric(position, numeric, missing, data.rows(), tuning, [magnify, margins])?;
+                }
+                InputKind::Categorical(categorical) => views.add_categorical(position, categorical, missing > 0.0),
+            }
+        }
+        let rows = Rows::new(inputs, &data.inputs)?;
+        views.points = points(&views.features, rows.len(), |row, input| rows.get(row, input));
+        Ok(views)
+    }
+
+    /// The search's problem, for the rows that these views were made from.
+    pub fn problem<'a>(&'a self, data: &'a Dataset) -> Problem<'a> {
+        Problem {
+            coordinates: &self.coordinates,
+            points: Points::new(&self.points, data.rows()),
+            target: &data.target,
+            weights: data.weights(),
+            groups: data.groups.as_deref(),
+        }
+    }
+
+    /// One for each coordinate.
+    pub fn into_features(self) -> Vec<Feature> {
+        self.features
+    }
+
+    /// A missing label is one more label, or unseen if training had none.
+    fn add_categorical(&mut self, input: usize, categorical: &CategoricalInput, gaps: bool) {
+        let labels = categorical.labels.len() as u32;
+        let (count, coordinates) = (labels + u32::from(gaps), (0..labels).map(f64::from).collect());
+        self.features.push(Feature::Label { input, coordinates, missing: labels.into(), unseen: count.into() });
+        self.coordinates.push(Coordinate { input, finest: Axis::Labels { count }, role: Role::Main, linear: false });
+    }
+
+    /// A missing value has a node of its own, or is the median if training had too few.
+    fn add_numeric(
+        &mut self,
+        input: usize,
+        numeric: &NumericInput,
+        missing_share: f64,
+        rows: usize,
+        tuning: &Tuning,
+        [magnify, margins]: [bool; 2],
+    ) -> Result<(), InvalidModel> {
+        let level = finest_level(numeric);
+        let gaps = missing_share * rows as f64 >= Tuning::FEWEST_MISSING || numeric.min == numeric.max;
+        let mut add = |warp: Warp, role, linear, own_node| {
+            let missing = if own_node { f64::NAN } else { warp.apply(numeric.median()) };
+            self.features.push(Feature::Number { input, warp, missing });
+            self.coordinates.push(Coordinate { input, finest: Axis::Line { level, missing: own_node }, role, linear });
+        };
+        let curve = Curve::balanced(numeric, rows, tuning.rank_share);
+        let is_linear = curve.is_straight() && !gaps && !margins;
+        add(curve.over(numeric)?, Role::Main, is_linear, gaps);
+        if !is_linear && numeric.min < numeric.max {
+            add(fenced(numeric, tuning.fence, if margins { Tuning::MARGIN } else { 0.0 })?, Role::Linear, true, false);
+        }
+        if magnify && level > 4 {
+            for (curve, end) in curve.magnified(tuning.magnifying_power)?.iter().zip([Role::LowEnd, Role::HighEnd]) {
+                add(curve.over(numeric)?, end, false, gaps);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The coordinates of so many rows, feature by feature. `cell` gives a row's value of an input.
+pub(crate) fn points(features: &[Feature], rows: usize, cell: impl Fn(usize, usize) -> f64 + Sync) -> Vec<f32> {
+    let mut points = vec![0.0; features.len() * rows];
+    points.par_chunks_mut(rows.max(1)).zip(features).for_each(|(points, feature)| {
+        let (mut values, mut coordinates) = ([0.0; BLOCK], [0.0; BLOCK]);
+        for (points, first) in points.chunks_mut(BLOCK).zip((0..).step_by(BLOCK)) {
+            values.iter_mut().zip(first..first + points.len()).for_each(|(x, row)| *x = cell(row, feature.input()));
+            feature.column(&values, &mut coordinates);
+            points.iter_mut().zip(coordinates).for_each(|(point, coordinate)| *point = coordinate as f32);
+        }
+    });
+    points
+}
+
+fn varies(input: &Input) -> bool {
+    let several = match &input.kind {
+        InputKind::Numeric(numeric) => numeric.min < numeric.max,
+        InputKind::Categorical(categorical) => categorical.labels.len() > 1,
+    };
+    several || (0.0 < input.missing_share && input.missing_share < 1.0)
+}
+
+/// Somewhat more cells than distinct values, since these are unevenly spaced.
+fn finest_level(numeric: &NumericInput) -> u8 {
+    let values = [&[numeric.min][..], &numeric.quantiles, &[numeric.max]].concat();
+    match values.chunk_by(|a, b| a == b).count() - 1 {
+        gaps @ ..100 => (1.3 * (gaps.max(1) as f64).log2()).ceil() as u8,
+        _ => TOP_LEVEL,
+    }
+}
+
+/// The linear warp, constant beyond the fence.
+fn fenced(numeric: &NumericInput, fence: f64, margin: f64) -> Result<Warp, InvalidModel> {
+    let count = numeric.quantiles.len();
+    let (low, high) = (numeric.quantiles[count / 20], numeric.quantiles[count - 1 - count / 20]);
+    let reach = if low < high { fence * (high - low) } else { f64::INFINITY };
+    let margin = margin * (numeric.max - numeric.min);
+    Warp::linear((numeric.min - margin).max(low - reach), (numeric.max + margin).min(high + reach))
+}

@@ -1,0 +1,58 @@
+//! The rows that one machine holds in memory: a whole table, or a uniform sample with what is known of the rest.
+
+use std::borrow::Cow;
+
+use opticom_model::{Input, InputKind};
+
+use super::extremes::Extremes;
+use crate::Dataset;
+use crate::describe::describe;
+
+pub(crate) struct Sample<'a> {
+    /// In the table's order.
+    pub data: Cow<'a, Dataset<'a>>,
+    /// Those of all rows.
+    pub extremes: Extremes,
+    /// Set unless `data` is the whole table.
+    pub population: Option<Population>,
+}
+
+/// The table that a sample stands for.
+pub(crate) struct Population {
+    pub rows: u64,
+    /// The position among them of each row of the sample, and its group as the chunks number it.
+    pub numbers: Vec<u64>,
+    pub groups: Vec<u32>,
+    /// Its ranges, labels and shares. The quantiles are left to the sample.
+    pub inputs: Vec<Input>,
+}
+
+impl<'a> Sample<'a> {
+    pub fn whole(data: Cow<'a, Dataset<'a>>) -> Self {
+        let mut extremes = Extremes::default();
+        extremes.add(&data.target, |row| data.inputs.lines.line(row));
+        Self { data, extremes, population: None }
+    }
+
+    /// The number of all rows.
+    pub fn rows(&self) -> u64 {
+        self.population.as_ref().map_or(self.data.rows() as u64, |population| population.rows)
+    }
+
+    /// The inputs of all rows, as distributed in `part` of the sample.
+    pub fn describe(&self, part: &Dataset) -> Vec<Input> {
+        let mut inputs = describe(&part.inputs, part.weights());
+        for (input, all) in inputs.iter_mut().zip(self.population.iter().flat_map(|population| &population.inputs)) {
+            match (&mut input.kind, &all.kind) {
+                (InputKind::Numeric(own), InputKind::Numeric(range)) if input.missing_share < 1.0 => {
+                    (own.min, own.max) = (range.min, range.max);
+                }
+                _ => input.kind = all.kind.clone(),
+            }
+            if input.missing_share == 0.0 || input.missing_share == 1.0 {
+                input.missing_share = all.missing_share;
+            }
+        }
+        inputs
+    }
+}

@@ -1,0 +1,79 @@
+//! Keeps a model's file within a limit.
+
+use opticom_adapt::Plan;
+use opticom_model::{Input, InputKind, ModelParts};
+use opticom_store::encoded_size;
+
+use crate::Error;
+use crate::Tuning;
+use crate::draft::Draft;
+use crate::finish::compact;
+
+/// A stored node takes four bytes, and its share of the rest about one more.
+const BYTES_PER_NODE: u64 = 5;
+/// What a smaller model keeps of each list: an input's quantiles, or the lines of coded targets.
+const FEW: usize = 16;
+
+/// The node values that a model may store, if they are limited. All else that it keeps shrinks with them.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Allowance(pub Option<usize>);
+
+impl Allowance {
+    pub fn of(bytes: Option<u64>) -> Self {
+        Self(bytes.map(|bytes| (bytes / BYTES_PER_NODE) as usize))
+    }
+
+    pub fn is_ample(self) -> bool {
+        self.0.is_none_or(|nodes| nodes >= Tuning::AMPLE_NODES)
+    }
+
+    /// Searches are averaged only if each has ample nodes.
+    pub fn limit(self, plan: Plan) -> Plan {
+        let limited = |nodes: usize| Plan {
+            searches: (nodes / Tuning::AMPLE_NODES).clamp(1, plan.searches),
+            max_nodes: nodes,
+            ..plan
+        };
+        self.0.map_or(plan, limited)
+    }
+
+    /// The first of the items, or all.
+    pub fn some<T>(self, mut items: Vec<T>) -> Vec<T> {
+        items.truncate(if self.is_ample() { usize::MAX } else { FEW });
+        items
+    }
+
+    /// Keeps fewer quantiles of the inputs.
+    pub fn thin(self, inputs: &mut [Input]) {
+        for input in inputs.iter_mut().filter(|_| !self.is_ample()) {
+            if let InputKind::Numeric(numeric) = &mut input.kind {
+                let (all, kept) = (numeric.quantiles.len(), numeric.quantiles.len().min(FEW));
+                numeric.quantiles = (0..kept).map(|i| numeric.quantiles[(2 * i + 1) * all / (2 * kept)]).collect();
+            }
+        }
+    }
+}
+
+/// The size of the file of a model that may have unused features.
+pub(crate) fn bytes(model: &ModelParts) -> u64 {
+    encoded_size(&compact(model.clone()))
+}
+
+/// Calls `fit` with smaller and smaller allowances until the model's file is small enough.
+pub(crate) fn within(max_size: Option<u64>, fit: impl Fn(Allowance) -> Result<Draft, Error>) -> Result<Draft, Error> {
+    let mut allowance = Allowance::of(max_size);
+    loop {
+        let draft = fit(allowance)?;
+        let Some((limit, nodes)) = max_size.zip(allowance.0) else { return Ok(draft) };
+        let size = bytes(&draft.model.0);
+        if size <= limit {
+            return Ok(draft);
+        }
+        if nodes == 0 {
+            return Err(Error::TooSmall { limit, needed: size });
+        }
+        let used = nodes.min(draft.model.0.grids.stored_nodes());
+        allowance.0 =
+            Some(used.saturating_sub(((size - limit) / BYTES_PER_NODE) as usize).clamp(used / 2, used * 4 / 5));
+    }
+}

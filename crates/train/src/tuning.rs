@@ -1,0 +1,116 @@
+//! Every number that was chosen by judgement or by trial. They are the same for all data.
+
+use serde::{Deserialize, Serialize};
+
+/// The constants of the adaptive method, each with its reason. `cargo xtask ablate` measures what they are worth.
+///
+/// No fit needs other values than the defaults, and the fields may change in any release.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// Those of the search and the passes.
+    pub search: opticom_adapt::Tuning,
+
+    /// How far an input's main view lies from linear towards its ranks. Ranks fill every cell, but hide a tail.
+    pub rank_share: f64,
+    /// A magnified view is about the main one to this power: near enough to roots, logarithms and ratios.
+    pub magnifying_power: f64,
+    /// Wider tables get no magnified views, which would double their memory.
+    pub magnified_inputs: usize,
+    /// The linear view is constant from this many times the width of the central 90 % outside it, so that a gross
+    /// error in an input cannot steer a polynomial.
+    pub fence: f64,
+
+    /// A log link is tried above this skewness: that of a log-normal target which varies by a quarter. Over less, an
+    /// exponential is nearly a line.
+    pub log_skewness: f64,
+    /// A log link wins unless a short search has this many times the squared error with it. It starts more slowly.
+    pub log_preference: f64,
+    /// With a log link, the variance is taken as the mean to this power: between counts (1) and amounts (2).
+    pub variance_power: f32,
+
+    /// Fewer heavy rows than this cannot judge each other, so their weights are truncated.
+    pub heavy_rows: usize,
+    /// A setting with more rows than this is no set of replicates, but a value that new rows will have too.
+    pub replicates: usize,
+    /// Replicates are looked for if this share of the rows has one. Fewer hardly flatter the estimate.
+    pub replicated_share: f64,
+    /// Ordered rows are cut into this many runs, so that each fold has several stretches of the table.
+    pub runs: usize,
+    /// The last quarter of a table in time order is predicted in this many stretches, each from the rows before it.
+    pub origins: usize,
+
+    /// Up to this many numeric inputs are always held at the edges of their ranges, as few new rows pass one.
+    pub held_inputs: usize,
+    /// The share of squared errors that is measured on all held-out rows, since audit rows are too few for a tail.
+    pub tail: f64,
+    /// The share of a search's work that goes into the size of the errors, for the intervals.
+    pub interval_work: f64,
+    /// The most rows that a search sees. Beyond them, passes gain more for their time.
+    pub sample_rows: usize,
+    /// Fewer lags are preferred unless their error is this many times the lowest.
+    pub lag_tolerance: f64,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            search: opticom_adapt::Tuning::default(),
+            rank_share: 0.55,
+            magnifying_power: 0.4,
+            magnified_inputs: 64,
+            fence: 4.0,
+            log_skewness: 0.75,
+            log_preference: 1.05,
+            variance_power: 1.5,
+            heavy_rows: 16,
+            replicates: 32,
+            replicated_share: 0.2,
+            runs: 64,
+            origins: 4,
+            held_inputs: 10,
+            tail: 0.03,
+            interval_work: 0.04,
+            sample_rows: 300_000,
+            lag_tolerance: 1.02,
+        }
+    }
+}
+
+/// The constants that tell one kind of data from another, or bound a risk. No ablation varies them.
+impl Tuning {
+    /// Lags with a smaller importance go at once, and a quarter of the others in each round.
+    pub(crate) const NEGLIGIBLE_LAG: f64 = 1e-4;
+    /// Quick fits are noisy, so lags are dropped until the error is this many times the lowest.
+    pub(crate) const HOPELESS_LAGS: f64 = 10.0;
+    /// A code's gap is measured against the span of the outer tenth of the other targets, or of this many distinct ones
+    /// if they reach further.
+    pub(crate) const OUTER_VALUES: usize = 10;
+    /// A kept target gets a note if it lies this many times the width of the central 80 % outside it.
+    pub(crate) const FAR_TARGET: f64 = 20.0;
+    /// No other setting lies within this many times the radius of a setting's replicates,
+    pub(crate) const REPLICATE_GAP: f32 = 3.0;
+    /// and that radius is at most this share of the inputs' widths.
+    pub(crate) const REPLICATE_RADIUS: f32 = 0.05;
+    /// With fewer distinct dates, a column that never falls may do so by chance, or may only name a few batches.
+    pub(crate) const FEWEST_DATES: usize = 10;
+    /// Fewer missing values cannot train a node of their own.
+    pub(crate) const FEWEST_MISSING: f64 = 4.5;
+    /// The share of an input's range by which a linear view with margins passes it on either side.
+    pub(crate) const MARGIN: f64 = 0.5;
+    /// The greatest slope of a magnified view. Noise in its first cells would otherwise become spikes in the gradient.
+    pub(crate) const STEEPEST_VIEW: f64 = 10.0;
+    /// Targets pile up at a bound if it has one row in this many, and more rows than the next value.
+    pub(crate) const PILE: u64 = 200;
+    /// A log link stops at this many times the highest target. Where inputs combine as in no training row, the exponential
+    /// could otherwise run away.
+    pub(crate) const RUNAWAY: f64 = 4.0;
+    /// The rows at each end of an input that stand for new rows beyond it. One alone may lie next to another by chance.
+    pub(crate) const OUTERMOST: usize = 3;
+    /// Fewer rows cannot tell one size of error from another, nor that targets are always whole.
+    pub(crate) const INTERVAL_ROWS: usize = 60;
+    /// The most levels of a factor of a design. With more, the error between them is small.
+    pub(crate) const DESIGN_LEVELS: usize = 16;
+    /// From this many nodes on, what a model keeps beside them is a small part of its file.
+    pub(crate) const AMPLE_NODES: usize = 20_000;
+}
