@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueEnum;
 use opticom::io::{CsvText, OutputFile};
-use opticom::{Column, Dataset, Table};
+use opticom::{Column, Dataset, Model, Table};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -88,6 +88,21 @@ impl Friedman {
             inputs.truncate(self.dimension());
             Row { inputs, exact, noisy: exact + noise * rng.sample::<f64, _>(StandardNormal) }
         })
+    }
+
+    /// The root mean square error of a model's gradient at the sample's rows, with each input scaled to \[0, 1\].
+    pub fn gradient_error(self, model: &Model, sample: &Sample) -> Result<f64> {
+        let gradients = model.gradient(&sample.inputs()?)?;
+        let square = |((row, input), found): ((usize, usize), &f64)| {
+            let width = self.ranges()[input].1 - self.ranges()[input].0;
+            let at = |step: f64| {
+                let mut x = Vec::from_iter(sample.columns.iter().map(|column| column[row]));
+                x[input] += step * width;
+                self.truth(&x).0
+            };
+            (found * width - (at(1e-6) - at(-1e-6)) / 2e-6).powi(2)
+        };
+        Ok((gradients.indexed_iter().map(square).sum::<f64>() / gradients.len() as f64).sqrt())
     }
 
     pub fn sample(self, rows: usize, seed: u64) -> Sample {

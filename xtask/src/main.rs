@@ -1,5 +1,6 @@
 //! The project's chores: `cargo xtask --help` lists them.
 
+mod ablate;
 mod checks;
 mod command;
 mod compare;
@@ -34,6 +35,8 @@ enum Task {
     Peers(compare::Args),
     /// Time every operation through Rust, the command line and Python
     Timing(compare::Args),
+    /// Show what each mechanism of the adaptive method is worth, by switching it off
+    Ablate(ablate::Args),
     /// Download, verify and prepare the sets that datasets/manifest.toml lists
     ///
     /// Files that the folder named by OPTICOM_MIRROR has are taken from there.
@@ -60,6 +63,7 @@ fn main() -> ExitCode {
         Task::CheckInstall(args) => install::run_all(&args),
         Task::Peers(args) => compare::run_script("peers", &args),
         Task::Timing(args) => compare::run_script("timing", &args),
+        Task::Ablate(args) => ablate::run(&args),
         Task::Fetch(choice) => datasets::run(&choice),
         Task::BenchTable1(args) => table1::run(&args),
         Task::Friedman(args) => table2::run(&args),
