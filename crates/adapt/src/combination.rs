@@ -1,7 +1,7 @@
 //! Opticom on held-out values: the combination of trials that lowers the held-out loss most.
 //!
 //! It is one Newton step in the coefficients. The paper's system has a gradient term, which held-out values do not
-//! need. A small ridge and a lower bound take its place, and keep nearly equal trials from cancelling each other.
+//! need. Bounds or a small ridge take its place, and keep nearly equal trials from cancelling each other.
 
 use opticom_grid::simd::{dot, vectorised};
 use rayon::prelude::*;

@@ -53,7 +53,10 @@ pub fn fit_with_loss(problem: &Problem, loss: Loss, plan: &Plan, monitor: &dyn M
         wide::run(&mut search);
         Some(search.state)
     };
-    let mut states: Vec<State> = (0..plan.searches).into_par_iter().with_max_len(1).filter_map(run).collect();
+    let mut states: Vec<State> = Vec::new();
+    for searches in Vec::from_iter(0..plan.searches).chunks(plan.searches_at_once(problem)) {
+        states.par_extend(searches.par_iter().copied().with_max_len(1).filter_map(run));
+    }
     if progress.was_stopped() {
         // Searches that had hardly begun would spoil the average.
         states.sort_by(|a, b| a.noise().total_cmp(&b.noise()));

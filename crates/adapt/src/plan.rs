@@ -1,6 +1,6 @@
 //! How much work a fit may do. Work is counted, never timed, so a busy machine gives the same model as an idle one.
 
-use crate::Tuning;
+use crate::{Problem, Tuning};
 
 /// How long the search runs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -82,6 +82,12 @@ impl Plan {
     pub fn pilot(&self, rows: usize) -> Self {
         let short = self.short(rows);
         Self { narrow_work: short.narrow_work.min(0.15 * self.narrow_work), ..short }
+    }
+
+    /// As many as take no more than eight buffers for their inputs, on any number of threads. A search holds about 10 KiB
+    /// for each: its contrasts, its candidates and its terms of the linear model.
+    pub(crate) fn searches_at_once(&self, problem: &Problem) -> usize {
+        (8 * self.buffer_bytes / (problem.inputs().max(1) * (10 << 10))).max(1)
     }
 
     /// The same plan with buffers that take a small part of `bytes`.

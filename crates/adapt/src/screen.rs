@@ -8,6 +8,7 @@ use opticom_grid::Axis;
 use opticom_grid::simd::{dot, vectorised};
 use rayon::prelude::*;
 
+use crate::Tuning;
 use crate::state::{Output, State};
 
 const FEWEST_ROWS: usize = 500;
@@ -85,7 +86,7 @@ impl Screen {
         // The largest of n squared normal variables is near 2 ln n.
         let threshold = 2.0 * ((prefixes.len() * degrees * inputs).max(1) as f64).ln() + 2.0;
         let gain_per_score = state.noise() * state.rows() as f64 / self.rows.len() as f64;
-        let task = |prefixes: &[Vec<usize>]| {
+        let task = |(task, prefixes): (usize, &[Vec<usize>])| {
             let mut products = Vec::with_capacity(prefixes.len() * residual.len());
             for prefix in prefixes {
                 let start = products.len();
@@ -102,22 +103,28 @@ impl Screen {
                 _ => products.dot(&contrasts.t()),
             };
             let mut found = Vec::new();
-            for ((prefix, sums), product) in prefixes.iter().zip(sums.rows()).zip(products.rows()) {
+            for (i, ((prefix, sums), product)) in prefixes.iter().zip(sums.rows()).zip(products.rows()).enumerate() {
                 let variance = f64::from(product.dot(&product));
                 for (contrast, &sum) in sums.iter().enumerate() {
                     let score = f64::from(sum).powi(2) / variance;
                     if score > threshold && prefix.iter().all(|other| other % inputs != contrast % inputs) {
-                        let level = |contrast: &usize| (self.coordinates[contrast % inputs], (contrast / inputs) as u8);
-                        found.push(Finding {
-                            levels: prefix.iter().chain([&contrast]).map(level).collect(),
-                            gain: score * gain_per_score,
-                        });
+                        found.push((score, task * TASK_PRODUCTS + i, contrast));
                     }
                 }
             }
             found
         };
-        prefixes.par_chunks(TASK_PRODUCTS).flat_map_iter(task).collect()
+        let mut found: Vec<_> = prefixes.par_chunks(TASK_PRODUCTS).enumerate().flat_map_iter(task).collect();
+        if found.len() > Tuning::FINDINGS {
+            found.select_nth_unstable_by(Tuning::FINDINGS, |a, b| b.0.total_cmp(&a.0));
+            found.truncate(Tuning::FINDINGS);
+        }
+        let level = |contrast: &usize| (self.coordinates[contrast % inputs], (contrast / inputs) as u8);
+        let finding = |(score, prefix, contrast): (f64, usize, usize)| Finding {
+            levels: prefixes[prefix].iter().chain([&contrast]).map(level).collect(),
+            gain: score * gain_per_score,
+        };
+        found.into_iter().map(finding).collect()
     }
 }
 

@@ -214,9 +214,8 @@ impl<'a> State<'a> {
             let (solutions, values): (Vec<_>, Vec<_>) = solutions.iter_mut().flat_map(Iterator::next).unzip();
             let columns: Vec<&[f32]> = values.iter().map(Vec::as_slice).collect();
             let (products, error) = (Products::new(&columns, &output.residuals), output.error());
-            let best = evidence.iter().map(|e| e.gain).fold(0.0, f64::max);
-            // Both brakes are against noise, and ease as a round explains all of the error.
-            let mut coefficients = products.coefficients(self.tuning.ridge * (1.0 - best / error).max(0.0), 0.0);
+            let mut coefficients = products.coefficients(0.0, 0.0);
+            // A short step is a brake against noise, and eases as a round explains all of the error.
             let mut step = step + (1.0 - step) * (products.gain(&coefficients) / error).clamp(0.0, 1.0);
             if !self.loss.is_quadratic() {
                 step = output.safe_step(step, &columns, &coefficients, self.loss, &self.split);

@@ -23,14 +23,12 @@ pub struct Tuning {
 
     /// The share of a round's best combination that is added, as in boosting. It nears 1 as a round explains all.
     pub step: f64,
-    /// The ridge on a combination's coefficients, which keeps nearly equal trials from cancelling.
-    pub ridge: f64,
     /// The λ of a grid that has no parent.
     pub first_lambda: f64,
     /// The ratio of neighbouring λ in a search. The held-out error is flat enough near its minimum for this.
     pub lambda_factor: f64,
-    /// The share of the error that a polynomial must remove with a weaker penalty, or more if chance could remove
-    /// that much. Collinear slopes cancel without it.
+    /// The share of the error that a polynomial must remove with a weaker penalty, beyond what chance could.
+    /// Collinear slopes cancel without it.
     pub lambda_margin: f64,
 
     /// The work of the narrow grids of any table: a fraction of a second.
@@ -72,8 +70,6 @@ pub struct Tuning {
     pub wide_gain: f64,
     /// A node of a wide grid is dropped unless it adds this share of one row's noise to the squared predictions.
     pub wide_pruning: f64,
-    /// The best families of a round of wide grids, of which the next round tries variations.
-    pub wide_parents: usize,
 
     /// In the passes, a term gets a grid if its expected gain is this many times the noise.
     pub worthy_gain: f64,
@@ -90,12 +86,11 @@ impl Default for Tuning {
             audit_units: 4000,
             few_rows: 32,
             step: 0.65,
-            ridge: 0.005,
             first_lambda: 8.0,
             lambda_factor: 6.0,
             lambda_margin: 0.01,
             base_work: 5e8,
-            row_work: 3e4,
+            row_work: 2.7e4,
             screen_work: 0.04,
             polynomial_work: 0.2,
             wide_work: 0.6,
@@ -112,7 +107,6 @@ impl Default for Tuning {
             smoothing_significance: 10.0,
             wide_gain: 0.006,
             wide_pruning: 0.02,
-            wide_parents: 4,
             worthy_gain: 40.0,
             pass_corners: 240,
         }
@@ -131,8 +125,14 @@ impl Tuning {
     pub(crate) const DERIVATIVE_WEIGHTS: [f64; 3] = [0.05, 2e-3, 2e-4];
     /// A search ends after this many rounds in a row that gain no more than four rows' noise.
     pub(crate) const IDLE_ROUNDS: usize = 5;
+    /// The findings that a screening keeps for each order. Among collinear inputs, nearly every product stands out.
+    pub(crate) const FINDINGS: usize = 2000;
     /// The most labels of an input that enter the linear model. More are left to a grid, whose solve is diagonal.
     pub(crate) const LINEAR_LABELS: usize = 32;
+    /// μ of a wide grid: a node with one row of its own takes about half of that row's residual.
+    pub(crate) const WIDE_SHRINKAGE: f32 = 0.5;
+    /// The ridge on the coefficients of the passes. They may be negative, so nearly equal trials could cancel.
+    pub(crate) const PASS_RIDGE: f64 = 0.005;
     /// The most inputs of a wide grid. With more, hardly two rows share a node.
     pub(crate) const WIDE_INPUTS: usize = 13;
     /// The node values that a search may store, and that the passes may add. A node takes under seven bytes of a file.

@@ -7,7 +7,7 @@ use crate::limits::{OnlyStop, within_limits};
 use crate::pipeline::{Source, Stage, Task, run};
 use crate::refine::Step;
 use crate::rows::{Budget, Chunks, InMemory, Sample, Schema, Survey};
-use crate::{Dataset, Error, Model, Monitor, Options, calibrate, search};
+use crate::{Dataset, Error, Model, Monitor, Options, calibrate, memory, search};
 
 pub(crate) struct Local<'a, 'd> {
     pub sample: Sample<'d>,
@@ -19,6 +19,9 @@ pub(crate) struct Local<'a, 'd> {
 impl Source for Local<'_, '_> {
     fn run(&self, Task(stage): Task, monitor: &dyn Monitor) -> Result<Draft, Error> {
         let Self { sample, options, .. } = self;
+        if sample.population.is_some() {
+            memory::release_freed();
+        }
         match stage {
             Stage::Search => {
                 let refit = |data: &Dataset, options: &Options| fit(data, options, &OnlyStop(monitor));
@@ -32,6 +35,7 @@ impl Source for Local<'_, '_> {
     }
 
     fn sum(&self, step: &Step, monitor: &dyn Monitor) -> Result<Option<Vec<f64>>, Error> {
+        memory::release_freed();
         step.total(self.chunks.expect("only a sample leaves a draft open"), monitor).map_err(Error::Spill)
     }
 }

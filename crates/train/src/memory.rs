@@ -16,6 +16,15 @@ impl Options {
     }
 }
 
+/// Hands freed memory back to the system. glibc keeps it for the thread that had it, which adds up the stages' peaks.
+pub(crate) fn release_freed() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: It takes no pointer, and may be called from any thread.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 fn available() -> Option<u64> {
     let mut system = System::new().ok()?;
     system.refresh_memory();

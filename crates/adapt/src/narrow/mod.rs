@@ -144,7 +144,7 @@ impl<'s, 'a> Stage<'s, 'a> {
         let (state, queue, grams) = (&self.search.state, &self.queue, &self.grams);
         let grid_trial = |&at: &usize| trial::trial(state, grams, &queue[at].candidate, queue[at].lambda);
         let due = self.polynomials.par_iter_mut().enumerate().filter(|(_, (_, next))| *next <= round);
-        let (polynomials, grids): (Vec<(usize, (Trial, f64))>, Vec<_>) = rayon::join(
+        let (polynomials, grids): (Vec<_>, Vec<_>) = rayon::join(
             || due.map(|(index, (polynomial, _))| (index, polynomial.trial(state))).collect(),
             || chosen.par_iter().with_max_len(1).map(grid_trial).collect(),
         );

@@ -93,8 +93,7 @@ impl Polynomial {
         let first = (size as f64, Some(attempt(size as f64)));
         let unless_stopped = |lambda| (!search.progress.should_stop()).then(|| attempt(lambda));
         let evidence = |own: &Option<(_, Trial)>| own.as_ref().map(|(_, trial)| trial.evidence).unwrap_or_default();
-        let (error, share) =
-            (state.error(), tuning.lambda_margin.max(tuning.significance.powi(2) / state.rows() as f64));
+        let (error, share) = (state.error(), tuning.lambda_margin + tuning.significance.powi(2) / state.rows() as f64);
         let margin = |best: &Evidence| share * (error - best.gain).max(0.0);
         let (lambda, best) = lambda::search(first, Walk::full(tuning, 2), unless_stopped, evidence, margin);
         let (factor, first) = best.expect("an attempt that was not made gains nothing");

@@ -26,8 +26,8 @@ pub use self::pass::{Pass, Rows};
 use self::pass::{Task, Totals};
 pub use self::settings::Settings;
 use self::term::Term;
-use crate::Coordinate;
 use crate::merge::{self, narrow_values};
+use crate::{Coordinate, Tuning};
 
 /// A sum of solutions, each with the position of its term.
 type Trial = Vec<(usize, Vec<F32x8>)>;
@@ -119,7 +119,7 @@ impl Refiner {
         let Settings { tuning, related, .. } = self.settings;
         let (mut products, evidence) = pass::read_judgement(sums, trials.len() + 1);
         products.retain(|trial| evidence[trial].significance() > tuning.significance);
-        let coefficients = products.coefficients(tuning.ridge, if related { 0.0 } else { f64::NEG_INFINITY });
+        let coefficients = products.coefficients(Tuning::PASS_RIDGE, if related { 0.0 } else { f64::NEG_INFINITY });
         for (trial, &coefficient) in trials.iter().zip(&coefficients).filter(|(_, own)| **own != 0.0) {
             for (term, nodes) in trial {
                 let correction = self.terms[*term].correction.get_or_insert_with(|| vec![F32x8::ZERO; nodes.len()]);

@@ -6,6 +6,7 @@
 use opticom_grid::simd::{F32x8, Lanes, keep_iterations_apart, vectorised};
 use opticom_grid::{Shape, Simplices};
 
+use crate::Tuning;
 use crate::lanes::FINAL;
 use crate::state::{Grids, Solution, State, Trial};
 
@@ -57,8 +58,8 @@ impl Numbering {
     }
 }
 
-/// Fits the residual on one wide grid, with μ = `shrinkage`.
-pub(super) fn trial(state: &State, shape: &Shape, shrinkage: f64) -> Trial {
+/// Takes a Newton step on one wide grid.
+pub(super) fn trial(state: &State, shape: &Shape) -> Trial {
     let (points, vertices) = (state.problem.points, shape.lines().len() + 1);
     let mut numbering = Numbering { table: Vec::new(), nodes: Vec::new() };
     let mut design: Vec<(u32, f32)> = Vec::with_capacity(points.len() * vertices);
@@ -94,7 +95,7 @@ pub(super) fn trial(state: &State, shape: &Shape, shrinkage: f64) -> Trial {
                     }
                 }
                 for [sum, mass] in &mut sums {
-                    let value = *sum / (*mass + F32x8::splat(shrinkage as f32));
+                    let value = *sum / (*mass + F32x8::splat(Tuning::WIDE_SHRINKAGE));
                     *sum = F32x8::from_fn(|i| {
                         if value.0[i] * value.0[i] * mass.0[i].sqrt() > least { value.0[i] } else { 0.0 }
                     });
