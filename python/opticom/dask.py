@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from opticom import _native, _settings, _tasks
+from opticom import _settings, _tasks
 from opticom._estimator import OpticomRegressor, _remarks
 from opticom._partitions import Partitions, workers
 
@@ -172,7 +172,9 @@ class _Source:
         self.passes: list[tuple[int, int]] = []
 
     def run(self, task: bytes, is_interrupted: Callable[[], bool]) -> bytes:
-        return bytes(self._parts.compute(lambda: self._parts.submit(self._job.run, self._survey(), task), is_interrupted))
+        return bytes(
+            self._parts.compute(lambda: self._parts.submit(self._job.run, self._survey(), task), is_interrupted)
+        )
 
     def sum(self, step: bytes, is_interrupted: Callable[[], bool]) -> NDArray[np.float64]:
         def total() -> Future:

@@ -87,6 +87,32 @@ def test_a_frame_learns_a_label_of_its_last_partition(client, rows):
     assert np.mean(predictions - truth(rows[0][-40:])) == pytest.approx(2, abs=0.2)
 
 
+def test_codes_heavy_rows_and_large_claims_in_any_partition(client, rows):
+    X, rng = rows[0], np.random.default_rng(2)
+    y = np.exp(2 * X[:, 0] + 1.5 * rng.normal(size=ROWS))
+    coded, weights = np.arange(ROWS) % 20 == 7, np.ones(ROWS)
+    weights[-1] = 1e9
+    parts = [da.from_array(array, chunks=100_000) for array in (X, np.where(coded, -999, y), weights)]
+    with pytest.warns(UserWarning, match="the target -999|outweigh") as caught:
+        model = DaskOpticomRegressor(client=client, effort="fast").fit(*parts)
+    assert any("-999" in str(warning.message) for warning in caught)
+    assert model.report_["rows"] == ROWS - coded.sum()
+    predictions = model.to_local().predict(X[~coded])
+    assert predictions.sum() == pytest.approx(y[~coded].sum(), rel=0.01)
+    assert np.mean(np.abs(predictions / np.exp(2 * X[~coded, 0] + 1.125) - 1)) < 0.05
+
+
+def test_replicates_in_different_partitions_share_a_fold(client):
+    rng = np.random.default_rng(3)
+    settings = rng.uniform(size=(ROWS // 20, 6))
+    X = np.tile(settings, (20, 1)) + 1e-5 * rng.normal(size=(ROWS, 6))
+    y = np.tile(truth(settings) + rng.normal(size=len(settings)), 20)
+    model = DaskOpticomRegressor(client=client).fit(da.from_array(X, 100_000), da.from_array(y, 100_000))
+    assert model.estimated_rmse_ == pytest.approx(1, rel=0.06)
+    new = rng.uniform(size=(5000, 6))
+    assert np.std(model.to_local().predict(new) - truth(new)) < 0.1
+
+
 def test_a_small_table_gives_the_local_model(client, numbers, fitted):
     X, y = numbers
     model = DaskOpticomRegressor(client=client, effort="fast").fit(da.from_array(X, 300), da.from_array(y, 300))

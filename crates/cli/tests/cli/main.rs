@@ -2,6 +2,7 @@
 
 mod commands;
 mod explaining;
+mod learning;
 mod reading;
 mod safety;
 

@@ -84,20 +84,22 @@ fn repeated_rows_change_nothing() {
 #[test]
 fn related_rows_stay_in_one_fold() {
     let truth = |x: &[f64]| 3.0 * x[0];
-    let (mut rows, mut rng) = (Rows::draw(2000, 3, truth, 0.2, 27), rng(28));
-    for (x, y) in rows.x.chunks_mut(25).zip(rows.y.chunks_mut(25)) {
-        let (place, effect): ([f64; 2], _) = (rng.random(), normal(&mut rng));
-        x.iter_mut().for_each(|x| (x[1], x[2]) = (place[0] + 1e-3 * x[1], place[1] + 1e-3 * x[2]));
-        y.iter_mut().for_each(|y| *y += effect);
-    }
-    let groups = Column::numeric("run", (0..2000).map(|row| f64::from(row / 25)));
-    let grouped = Dataset::new(rows.table(), Column::numeric("y", rows.y.clone()), None, Some(groups)).unwrap();
-    let ordered = Options { ordered: true, ..Options::default() };
-    assert!(excess(&rows.fit_with(&Options { independent: true, ..Options::default() }), truth) > 0.6);
-    for model in [opticom::fit(&grouped, &Options::default()).unwrap(), rows.fit_with(&ordered)] {
-        assert_below(excess(&model, truth), 0.45);
-        assert!(model.report.estimated_rmse.unwrap() > 0.85);
-    }
+    let errors = [27, 29, 31, 33].map(|seed| {
+        let (mut rows, mut rng) = (Rows::draw(2000, 3, truth, 0.2, seed), rng(seed + 1));
+        for (x, y) in rows.x.chunks_mut(25).zip(rows.y.chunks_mut(25)) {
+            let (place, effect): ([f64; 2], _) = (rng.random(), normal(&mut rng));
+            x.iter_mut().for_each(|x| (x[1], x[2]) = (place[0] + 1e-3 * x[1], place[1] + 1e-3 * x[2]));
+            y.iter_mut().for_each(|y| *y += effect);
+        }
+        let groups = Column::numeric("run", (0..2000).map(|row| f64::from(row / 25)));
+        let grouped = Dataset::new(rows.table(), Column::numeric("y", rows.y.clone()), None, Some(groups)).unwrap();
+        let ordered = rows.fit_with(&Options { ordered: true, ..Options::default() });
+        let related = [opticom::fit(&grouped, &Options::default()).unwrap(), ordered];
+        assert!(related.iter().all(|model| model.report.estimated_rmse.unwrap() > 0.8));
+        assert!(excess(&rows.fit_with(&Options { independent: true, ..Options::default() }), truth) > 0.5);
+        related.map(|model| excess(&model, truth))
+    });
+    [0, 1].into_iter().for_each(|way| assert_below(crate::mean(&errors.map(|both| both[way])), 0.35));
 }
 
 #[test]

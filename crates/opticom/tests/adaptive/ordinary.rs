@@ -39,9 +39,8 @@ fn many_small_effects_are_fitted_as_well_as_by_ridge_regression() {
             .for_each(|x| *x = (0..70).map(|channel| light(x, channel) + 1e-3 * normal(&mut rng)).collect());
         rows
     };
-    let kinds: [(&dyn Fn(usize, u64) -> Rows, usize); 4] =
-        [(&dense, 250), (&dense, 1500), (&one_hot, 900), (&spectra, 140)];
-    for (draw, rows) in kinds {
+    let kinds: [&dyn Fn(usize, u64) -> Rows; 4] = [&dense, &dense, &one_hot, &spectra];
+    for (draw, rows) in kinds.into_iter().zip([250, 1500, 900, 140]) {
         let (training, test) = (draw(rows, 2), draw(1000, 3));
         assert_below(test.rmse(&training.fit()), 1.1 * best_ridge(&training, &test));
     }
