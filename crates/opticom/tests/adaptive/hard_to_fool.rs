@@ -50,7 +50,7 @@ fn a_target_that_is_never_negative_is_never_predicted_so() {
 }
 
 #[test]
-fn wild_targets_are_left_out_and_named() {
+fn coded_targets_are_left_out_and_named() {
     let mut rows = Rows::draw(2000, 6, friedman, 1.0, 24);
     (rows.y[6], rows.y[700], rows.y[1500]) = (9999.0, -999.0, 9999.0);
     let model = rows.fit();

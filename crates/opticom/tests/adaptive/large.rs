@@ -92,7 +92,7 @@ fn a_label_and_a_range_of_the_last_shard_are_learned() {
 }
 
 #[test]
-fn wild_targets_outside_the_sample_are_left_out() {
+fn coded_targets_outside_the_sample_are_left_out() {
     let mut rows = Rows::draw(ROWS, 3, truth, 1.0, 5);
     let clean = excess(&rows.fit_with(&tight()), truth);
     (rows.y[41_000], rows.y[77_777]) = (99_999.0, -9999.0);
