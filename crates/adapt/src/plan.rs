@@ -58,12 +58,18 @@ impl Plan {
             tuning,
         };
         match effort {
-            Effort::Fast => usual.short(rows),
+            Effort::Fast => {
+                // A fifth less work than a pilot, but as much of it for polynomials, which decide collinear tables.
+                let short = usual.short(rows);
+                let tuning = Tuning { polynomial_work: tuning.polynomial_work / 0.8, ..short.tuning };
+                Self { narrow_work: 0.8 * short.narrow_work, tuning, ..short }
+            }
             Effort::Default => usual,
             Effort::Thorough => Self {
                 searches: (2 * searches).max(4),
                 narrow_work: 2.5 * narrow_work,
                 wide_work: 2.5 * wide_work,
+                max_nodes: 2 * usual.max_nodes,
                 tuning: Tuning { wide_gain: tuning.wide_gain / 4.0, step: 0.75 * tuning.step, ..tuning },
                 ..usual
             },

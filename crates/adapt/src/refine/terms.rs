@@ -84,11 +84,11 @@ fn wanted_sets(
     let least = settings.tuning.worthy_gain * settings.noise * settings.unit.powi(2) / settings.searched_rows as f64;
     let mut worthy: Vec<_> = by_set.iter().filter(|(_, parts)| total(parts) > least).collect();
     // More rows help a term by its detail, and hardly by its size. It costs twice as much for each further axis.
-    let merit = |(set, parts): &(&Vec<usize>, &Parts)| {
+    let gain_per_cost = |(set, parts): &(&Vec<usize>, &Parts)| {
         let detail = parts.iter().map(|(_, part)| energy(part) * (part.1.len() as f64).sqrt()).sum::<f64>();
         (total(parts) / least).ln() * detail / total(parts) / f64::from(1 << set.len())
     };
-    worthy.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+    worthy.sort_by(|a, b| gain_per_cost(b).total_cmp(&gain_per_cost(a)));
     let own = |(set, parts): &(&Vec<usize>, &Parts)| {
         let levels = |&t: &usize| {
             let axes = parts.iter().flat_map(|(_, part)| part.0.axes()).filter(|entry| entry.coordinate == t);
