@@ -6,6 +6,8 @@ use opticom_assemble::MAX_LINES;
 use opticom_grid::{Axis, Basis, Grid, NodeValues, Points, Shape};
 use rayon::prelude::*;
 
+use crate::problem::checked_shape;
+
 /// A grid that is added into another.
 type Guest = (Shape, Vec<f64>);
 
@@ -43,8 +45,7 @@ pub(crate) fn join(a: &Shape, b: &Shape) -> Option<Shape> {
         a.axes().iter().chain(b.axes()).map(|entry| (entry.coordinate, entry.axis)).collect();
     axes.sort_unstable_by(|x, y| y.cmp(x));
     axes.dedup_by_key(|axis| axis.0);
-    axes.sort_unstable_by_key(|&(coordinate, axis)| (axis, coordinate));
-    Shape::new(axes).ok().filter(|shape| shape.lines().len() <= MAX_LINES && shape.axes().len() <= MAX_LINES + 1)
+    checked_shape(axes).filter(|shape| shape.lines().len() <= MAX_LINES && shape.axes().len() <= MAX_LINES + 1)
 }
 
 /// Adds each grid to the one that it makes least dearer, where that is cheaper than a grid of its own and leaves at

@@ -70,7 +70,12 @@ impl Plan {
                 narrow_work: 2.5 * narrow_work,
                 wide_work: 2.5 * wide_work,
                 max_nodes: 2 * usual.max_nodes,
-                tuning: Tuning { wide_gain: tuning.wide_gain / 4.0, step: 0.75 * tuning.step, ..tuning },
+                tuning: Tuning {
+                    wide_gain: tuning.wide_gain / 4.0,
+                    least_gain: tuning.least_gain / 10.0,
+                    step: 0.75 * tuning.step,
+                    ..tuning
+                },
                 ..usual
             },
         }

@@ -80,7 +80,12 @@ pub(crate) const MAX_ENTRIES: usize = 1 << 17;
 
 /// The shape on these axes, with labels first and the finest line last. Their nodes must be few enough to number.
 pub(crate) fn shape(axes: impl IntoIterator<Item = (usize, Axis)>) -> Shape {
+    checked_shape(axes).expect("the size was checked")
+}
+
+/// The same, or `None` if they are too many.
+pub(crate) fn checked_shape(axes: impl IntoIterator<Item = (usize, Axis)>) -> Option<Shape> {
     let mut axes = Vec::from_iter(axes);
     axes.sort_unstable_by_key(|&(coordinate, axis)| (axis, coordinate));
-    Shape::new(axes).expect("the size was checked")
+    Shape::new(axes).ok()
 }

@@ -41,6 +41,9 @@ pub struct Tuning {
     pub polynomial_work: f64,
     /// The share that wide grids get on top.
     pub wide_work: f64,
+    /// A search ends once its last rounds have removed less than this share of the error, and so do the passes after
+    /// such a round. Each round gains a fraction of the one before, so what is left is far below any estimate's error.
+    pub least_gain: f64,
     /// Searches with other folds are averaged until they see this many rows between them: small tables vary the most.
     pub averaged_rows: usize,
 
@@ -94,6 +97,7 @@ impl Default for Tuning {
             screen_work: 0.04,
             polynomial_work: 0.2,
             wide_work: 0.6,
+            least_gain: 1e-3,
             averaged_rows: 8000,
             round_size: 28,
             cost_power: 0.75,
@@ -123,7 +127,7 @@ impl Tuning {
     pub(crate) const LINEAR_SOLVE: Limits = Limits { tolerance: 1e-3, iterations: 40 };
     /// The weights of the squared first, second and third derivative in the curvature penalty, on the unit interval.
     pub(crate) const DERIVATIVE_WEIGHTS: [f64; 3] = [0.05, 2e-3, 2e-4];
-    /// A search ends after this many rounds in a row that gain no more than four rows' noise.
+    /// A search ends after this many rounds in a row that gain under four rows' noise, or their part of `least_gain`.
     pub(crate) const IDLE_ROUNDS: usize = 5;
     /// The findings that a screening keeps for each order. Among collinear inputs, nearly every product stands out.
     pub(crate) const FINDINGS: usize = 2000;

@@ -9,7 +9,7 @@ use crate::limits::{OnlyStop, with_threads};
 use crate::prepare::Codes;
 use crate::relation::Relation;
 use crate::rows::Extremes;
-use crate::{DataError, Dataset, Error, Method, Monitor, Options, Score, Unwatched};
+use crate::{DataError, Dataset, Error, Method, Monitor, Options, Score};
 
 /// How often to split the rows, and into how many parts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -78,11 +78,7 @@ impl Folds {
 }
 
 /// Fits once a fold and scores each fit on the rows that it left out, with their weights.
-pub fn cross_validate(data: &Dataset, options: &Options, folds: Folds) -> Result<CrossValidation, Error> {
-    cross_validate_watched(data, options, folds, &Unwatched)
-}
-
-/// [`cross_validate`], reporting to `monitor`. If that stops it, the result is [`Error::Interrupted`].
+/// If `monitor` stops it, the result is [`Error::Interrupted`].
 pub fn cross_validate_watched(
     data: &Dataset,
     options: &Options,

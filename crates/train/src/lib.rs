@@ -30,7 +30,7 @@ mod totals;
 mod tuning;
 mod wire;
 
-pub use cross_validate::{CrossValidation, Folds, cross_validate, cross_validate_watched};
+pub use cross_validate::{CrossValidation, Folds, cross_validate_watched};
 pub use error::Error;
 pub use fit::{fit, fit_watched};
 pub use limits::with_threads;

@@ -54,7 +54,8 @@ pub(crate) fn run(search: &mut Search) {
         if (round < 4 || round % 4 == 0) && stage.search.state.update_hessians() {
             stage.grams.clear();
         }
-        idle = if gain < 4.0 * noise.min(error / 100.0) { idle + 1 } else { 0 };
+        let least = error * stage.tuning.least_gain / Tuning::IDLE_ROUNDS as f64;
+        idle = if gain < least.max(4.0 * noise.min(error / 100.0)) { idle + 1 } else { 0 };
         let Search { plan, state, progress, .. } = &*stage.search;
         let is_done = stage.spent >= plan.narrow_work || idle == Tuning::IDLE_ROUNDS || state.noise() < ROUNDING_NOISE;
         if is_done || progress.should_stop() {

@@ -116,7 +116,7 @@ impl Refiner {
     /// Coefficients may be negative, as in the classical technique: grids that share an input each correct its main
     /// effect, and the grid on that input alone takes the surplus back. A few groups could not check so free a fit.
     fn combine(&mut self, trials: &[Trial], sums: &[f64]) {
-        let Settings { tuning, related, .. } = self.settings;
+        let Settings { tuning, related, noise, rows, .. } = self.settings;
         let (mut products, evidence) = pass::read_judgement(sums, trials.len() + 1);
         products.retain(|trial| evidence[trial].significance() > tuning.significance);
         let coefficients = products.coefficients(Tuning::PASS_RIDGE, if related { 0.0 } else { f64::NEG_INFINITY });
@@ -130,7 +130,7 @@ impl Refiner {
             let values = self.base.terms[position].grid.dense_values_mut().into_iter().flatten();
             values.zip(uncovered).for_each(|(value, part)| *value -= coefficients[trials.len()] * part);
         }
-        if coefficients.iter().all(|&coefficient| coefficient == 0.0) {
+        if products.gain(&coefficients) <= tuning.least_gain * noise * rows as f64 {
             self.passes_left = 0;
         }
     }

@@ -30,7 +30,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The most passes that a refinement takes. It ends sooner once a round finds nothing.
+    /// The most passes that a refinement takes. It ends sooner once a round gains little.
     pub fn passes(&self) -> usize {
         match self.effort {
             Effort::Fast => 4,

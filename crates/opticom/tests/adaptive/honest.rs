@@ -28,6 +28,26 @@ fn replicates_are_judged_at_new_settings() {
 }
 
 #[test]
+fn replicates_that_differ_from_others_only_by_labels_share_a_fold() {
+    // Settings have three labels of 40 each and one of five doses, so hardly any setting comes again by chance.
+    let draw = |settings: usize, copies: usize, seed: u64| {
+        let settings = Rows::draw(settings, 4, |x| 5.0 * (5.0 * x[0]).floor() / 5.0, 2.0, seed);
+        let (mut rng, x) = (rng(seed + 1), settings.x.iter().cycle().take(copies * settings.x.len()));
+        let labels =
+            |t: usize| Column::categorical(format!("x{t}"), x.clone().map(|x| (40.0 * x[t]).floor().to_string()));
+        let doses = Column::numeric("dose", x.clone().map(|x| (5.0 * x[0]).floor()));
+        let y = Vec::from_iter(settings.y.repeat(copies).iter().map(|y| y + 0.1 * normal(&mut rng)));
+        (Table::new(vec![doses, labels(1), labels(2), labels(3)]).unwrap(), y)
+    };
+    for (count, options) in [400, 2000].into_iter().zip(both_ways()) {
+        let ((table, y), (new, new_y)) = (draw(count, 6, 1), draw(2000, 1, 5));
+        let model = fit(&Dataset::new(table, Column::numeric("y", y), None, None).unwrap(), &options).unwrap();
+        assert!(has_note(&model, "replicate"), "{:?}", model.report.notes);
+        assert_between(0.85, estimate(&model) / rmse(&model.predict(&new).unwrap().values, &new_y), 1.2);
+    }
+}
+
+#[test]
 fn a_factorial_design_is_judged_between_its_levels() {
     let truth = |x: &[f64]| (5.0 * x[0]).sin() * (1.0 + x[1]) + (2.0 * x[2]).exp();
     let x = Vec::from_iter((0..216).map(|run| Vec::from([1, 6, 36].map(|step| f64::from(run / step % 6) / 5.0))));

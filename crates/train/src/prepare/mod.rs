@@ -42,9 +42,11 @@ impl RowRules {
 
     /// The sample's rows that have a target, and are audit rows or else are to be searched.
     pub fn rows(&self, sample: &Sample, audit: bool) -> Vec<usize> {
-        let is_wanted = |row: usize| match self.classes.as_ref().zip(sample.population.as_ref()) {
+        let sampled = self.classes.as_ref().zip(sample.population.as_ref());
+        let sampled = sampled.map(|(classes, all)| (classes, all, self.groups(sample, all)));
+        let is_wanted = |row: usize| match &sampled {
             None => !audit,
-            Some((classes, all)) => match classes.of(all.numbers[row], self.group(sample, all, row)) {
+            Some((classes, all, groups)) => match classes.of(all.numbers[row], groups[row]) {
                 Class::Audit => audit,
                 Class::Searched => !audit,
                 Class::Fold { .. } => !audit && classes.are_related(),
@@ -55,14 +57,17 @@ impl RowRules {
             .collect()
     }
 
-    fn group(&self, sample: &Sample, all: &Population, row: usize) -> u32 {
-        self.lattice.as_ref().map_or(all.groups[row], |lattice| lattice.cell_of_row(&sample.data.inputs, row))
+    fn groups(&self, sample: &Sample, all: &Population) -> Vec<u32> {
+        let Some(lattice) = &self.lattice else { return all.groups.clone() };
+        let rows = all.coded(&sample.data);
+        (0..rows.len()).map(|row| lattice.cell(|input| rows.get(row, input))).collect()
     }
 
     /// The units of some of the sample's rows, if it is part of a table of related rows.
     pub fn units(&self, sample: &Sample, rows: &[usize]) -> Option<Vec<u32>> {
         let (classes, all) = self.classes.as_ref().filter(|own| own.are_related()).zip(sample.population.as_ref())?;
-        Some(rows.iter().map(|&row| classes.unit(all.numbers[row], self.group(sample, all, row)).0 as u32).collect())
+        let groups = self.groups(sample, all);
+        Some(rows.iter().map(|&row| classes.unit(all.numbers[row], groups[row]).0 as u32).collect())
     }
 
     /// A copy of some rows, with truncated weights.
@@ -94,9 +99,8 @@ impl Prepared {
             notes.push(format!("a few rows would outweigh all others, so weights count as at most {heaviest:.4e}"));
         }
         let may_replicate = relation == Relation::Independent && !options.independent;
-        let lattice =
-            sample.population.as_ref().filter(|_| may_replicate).and_then(|_| Lattice::of(&data.inputs, tuning));
-        let has_no_replicates = !may_replicate || (sample.population.is_some() && lattice.is_none());
+        let lattice = sample.population.as_ref().filter(|_| may_replicate);
+        let lattice = lattice.and_then(|all| Lattice::of(&data.inputs, &all.coded(data), tuning));
         let classes = sample.population.as_ref().map(|all| Classes::new(all, relation, lattice.is_some(), options));
         let rules = RowRules { codes: codes.values(), heaviest, classes, lattice };
 
@@ -114,7 +118,7 @@ impl Prepared {
         };
         let count = parts.target.len() as u64;
         parts.groups = match relation {
-            Relation::Independent if has_no_replicates => None,
+            Relation::Independent if !may_replicate => None,
             Relation::Independent => replicates::settings(&parts.inputs, tuning).map(|(settings, count)| {
                 notes.push(format!("the rows replicate {count} settings, so the fit was validated on new settings"));
                 settings

@@ -8,6 +8,7 @@ use std::f64::consts::FRAC_1_PI;
 
 use opticom_adapt::folds;
 use opticom_grid::simd::vectorised;
+use opticom_model::Rows;
 use opticom_table::{Table, Values};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -59,21 +60,23 @@ fn compare_cells(values: &Values, a: usize, b: usize) -> Ordering {
 /// alone, so it keeps replicates together in rows that no machine holds at once.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Lattice {
-    /// Numeric inputs, each with the width of its cells.
+    /// Inputs, each with the width of its cells. Each label is a cell.
     axes: Vec<(usize, f64)>,
 }
 
 impl Lattice {
-    /// The widest that still tells most settings of a sample apart, if the sample has replicates.
-    pub(super) fn of(sample: &Table, tuning: &Tuning) -> Option<Self> {
+    /// The widest that still tells most settings of a sample apart, if the sample has replicates. `rows` are the
+    /// sample's, with labels coded as in the chunks.
+    pub(super) fn of(sample: &Table, rows: &Rows, tuning: &Tuning) -> Option<Self> {
         let points = Coordinates::new(sample);
         let radius = points.radius(tuning)?;
         let (_, settings) = clustered(&points, radius, tuning)?;
         let with_cells = |radii: f64| {
             let share = (radii * f64::from(radius)).max(1e-9);
-            Self { axes: points.widths.iter().map(|&(input, width)| (input, share * width)).collect() }
+            let axis = |&(input, width): &(usize, Option<f64>)| (input, width.map_or(1.0, |width| share * width));
+            Self { axes: points.widths.iter().map(axis).collect() }
         };
-        let cells = |own: &Self| folds::renumber((0..sample.rows()).map(|row| own.cell_of_row(sample, row))).1;
+        let cells = |own: &Self| folds::renumber((0..rows.len()).map(|row| own.cell(|t| rows.get(row, t)))).1;
         [32.0, 16.0, 8.0, 4.0].into_iter().map(with_cells).find(|own| 2 * cells(own) > settings)
     }
 
@@ -81,10 +84,6 @@ impl Lattice {
     pub fn cell(&self, input: impl Fn(usize) -> f64) -> u32 {
         let index = |&(position, width): &(usize, f64)| (input(position) / width + FRAC_1_PI).floor() as i64 as u64;
         self.axes.iter().map(index).fold(0, folds::key) as u32
-    }
-
-    pub fn cell_of_row(&self, table: &Table, row: usize) -> u32 {
-        self.cell(|input| table.columns()[input].values.numbers().map_or(0.0, |numbers| numbers[row]))
     }
 }
 
@@ -114,8 +113,8 @@ fn clustered(points: &Coordinates, radius: f32, tuning: &Tuning) -> Option<(Vec<
 struct Coordinates {
     rows: usize,
     columns: Vec<Vec<f32>>,
-    /// The position and the width of each numeric one.
-    widths: Vec<(usize, f64)>,
+    /// The position of each, and its width unless it has labels.
+    widths: Vec<(usize, Option<f64>)>,
     /// The most labels of any input.
     labels: usize,
 }
@@ -126,6 +125,7 @@ impl Coordinates {
         let mut widths = Vec::new();
         let column = |position: usize| match &all[position].values {
             Values::Categorical(labels) => {
+                widths.push((position, None));
                 // Codes follow the order of the file, so they are replaced by the labels' ranks.
                 let mut sorted = Vec::from_iter(&labels.names);
                 sorted.sort_unstable();
@@ -144,7 +144,7 @@ impl Coordinates {
                 let at = |position: usize| sample.get(position).copied().unwrap_or(0.0);
                 let (low, high) = (at(sample.len() / 20), at(sample.len() * 19 / 20));
                 let width = if high > low { high - low } else { 1.0 };
-                widths.push((position, width));
+                widths.push((position, Some(width)));
                 x.iter().map(|x| if x.is_nan() { -1e3 } else { ((x - low) / width).clamp(-1e9, 1e9) as f32 }).collect()
             }
         };

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use opticom_model::{Input, InputKind};
+use opticom_model::{Input, InputKind, Rows};
 
 use super::extremes::Extremes;
 use crate::Dataset;
@@ -25,6 +25,13 @@ pub(crate) struct Population {
     pub groups: Vec<u32>,
     /// Its ranges, labels and shares. The quantiles are left to the sample.
     pub inputs: Vec<Input>,
+}
+
+impl Population {
+    /// The sample's rows, with labels coded as in the chunks.
+    pub fn coded<'a>(&self, sample: &'a Dataset) -> Rows<'a> {
+        Rows::new(&self.inputs, &sample.inputs).expect("a sample has its table's inputs")
+    }
 }
 
 impl<'a> Sample<'a> {
