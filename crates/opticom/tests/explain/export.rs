@@ -8,7 +8,12 @@ use opticom::{Basis, Model, Options};
 
 use crate::models::*;
 
-const FLAGS: &str = "-std=c99 -pedantic -O2 -Wall -Wextra -Wshadow -Wconversion -Wmissing-prototypes -Werror";
+const FLAGS: &str = "-pedantic -O2 -Wall -Wextra -Wshadow -Wconversion -Werror main.c -o main -lm";
+const C: &str = "cc -std=c99 -Wmissing-prototypes";
+const CPP: &str = "c++ -x c++ -std=c++11";
+/// As with MSVC and avr-gcc, the special values are no constant expressions.
+const NO_CONSTANTS: &str = "#include <math.h>\n#undef NAN\n#undef HUGE_VAL\nstatic volatile double zero;
+#define NAN (zero / zero)\n#define HUGE_VAL (1 / zero)\n";
 /// Prints the failed test vectors, then each row's prediction and gradient, then the code of each label.
 const DRIVER: &str = r#"#include "model.c"
 #include <stdio.h>
@@ -34,13 +39,14 @@ fn numbers(command: &mut Command, folder: &Path) -> Vec<f64> {
     String::from_utf8(output.stdout).unwrap().lines().map(|line| line.parse().unwrap()).collect()
 }
 
-fn run_c(source: &str, rows: &[Vec<f64>], labels: &[&str]) -> Vec<f64> {
+fn run_c(compiler: &str, source: &str, rows: &[Vec<f64>], labels: &[&str]) -> Vec<f64> {
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name);
     fs::write(path("model.c"), source).unwrap();
     fs::write(path("main.c"), DRIVER).unwrap();
     fs::write(path("rows"), rows.iter().flatten().flat_map(|x| x.to_ne_bytes()).collect::<Vec<_>>()).unwrap();
-    numbers(Command::new("cc").args(FLAGS.split(' ')).args(["main.c", "-o", "main", "-lm"]), folder.path());
+    let mut words = compiler.split(' ').chain(FLAGS.split(' '));
+    numbers(Command::new(words.next().unwrap()).args(words), folder.path());
     numbers(Command::new(path("main")).args(labels), folder.path())
 }
 
@@ -55,7 +61,10 @@ fn assert_c_agrees(model: &Model, rows: &[Vec<f64>], labels: &[(&str, f64)]) {
     let of_row = |row: &Vec<f64>| [vec![model.predict_row(row)], model.gradient_block(row, 1)].concat();
     let (labels, codes): (Vec<_>, Vec<_>) = labels.iter().copied().unzip();
     let expected = [vec![0.0], rows.iter().flat_map(of_row).collect(), codes].concat();
-    assert_close(&run_c(&export_c(model, "my").unwrap(), rows, &labels), &expected);
+    let source = export_c(model, "my").unwrap();
+    for (compiler, preamble) in [(C, ""), (C, NO_CONSTANTS), (CPP, "")] {
+        assert_close(&run_c(compiler, &format!("{preamble}{source}"), rows, &labels), &expected);
+    }
 }
 
 #[test]
@@ -83,7 +92,7 @@ fn c_agrees_for_fitted_and_constant_models() {
 #[test]
 fn the_self_test_notices_a_changed_model() {
     let source = export_c(&variants()[0], "my").unwrap().replacen("0.5 + sum", "0.5001 + sum", 1);
-    assert_eq!(run_c(&source, &[], &[]), [6.0]);
+    assert_eq!(run_c(C, &source, &[], &[]), [6.0]);
 }
 
 #[test]

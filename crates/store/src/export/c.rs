@@ -1,4 +1,4 @@
-//! A model as one C99 file: constant tables, and the fixed code of `template.c` that reads them.
+//! A model as one file of C99 and C++11: constant tables, and the fixed code of `template.c` that reads them.
 
 use std::fmt::Write;
 
@@ -35,8 +35,11 @@ impl Source<'_> {
     /// Writes an array, and returns its name. C has no empty array, so an empty one gets an unused entry.
     fn array(&mut self, kind: &str, name: &str, entries: impl IntoIterator<Item = String>) -> String {
         let (name, mut entries) = (format!("{}_{name}", self.prefix), entries.into_iter().peekable());
-        let (start, end) = if entries.peek().is_some() { ("[] = {", "\n};\n") } else { ("[1]", ";\n") };
-        self.text.extend([kind, " ", &name, start]);
+        if entries.peek().is_none() {
+            let _ = writeln!(self.text, "{kind} {name}[1] {}_ZEROS;", self.prefix);
+            return name;
+        }
+        self.text.extend([kind, " ", &name, "[] = {"]);
         let mut line = usize::MAX / 2;
         for entry in entries {
             line += entry.len() + 2;
@@ -46,7 +49,7 @@ impl Source<'_> {
             }
             self.text.extend([" ", &entry, ","]);
         }
-        self.text += end;
+        self.text += "\n};\n";
         name
     }
 
@@ -67,7 +70,8 @@ impl Source<'_> {
             self.text,
             "enum {{ {p}_INPUTS = {inputs}, {p}_FEATURES = {features}, {p}_GRIDS = {grids}, {p}_LINES = {lines} }};\n\
              const int {p}_input_count = {p}_INPUTS;\n\
-             static const double {p}_floor = {floor}, {p}_ceiling = {ceiling};\n\
+             static double {p}_floor(void) {{ return {floor}; }}\n\
+             static double {p}_ceiling(void) {{ return {ceiling}; }}\n\
              static double {p}_unlink(double sum, double *by_sum) {{ *by_sum = {by_sum}; return {value}; }}"
         );
     }
@@ -122,9 +126,10 @@ impl Source<'_> {
             };
             let name = format!("values_{index}");
             let values = if values.iter().all(|&value| f64::from(value as f32) == value) {
-                self.array("static const float", &name, values.iter().map(|&value| hexadecimal(value) + "f")) + ", NULL"
+                self.array("static const float", &name, values.iter().map(|&value| format!("{:?}f", value as f32)))
+                    + ", NULL"
             } else {
-                format!("NULL, {}", self.array("static const double", &name, values.into_iter().map(hexadecimal)))
+                format!("NULL, {}", self.doubles(&name, &values))
             };
             let (shape, multilinear) = (grid.shape(), usize::from(grid.basis() == Basis::Multilinear));
             let counts = [axes.len(), shape.labels().len(), shape.lines().len(), multilinear, grid.stored_nodes()];
@@ -184,21 +189,14 @@ fn test_row(model: &Model, test: usize) -> Vec<f64> {
     model.inputs.iter().enumerate().map(value).collect()
 }
 
+/// NaN occurs only in tables, where `template.c` has a mark for it.
 fn decimal(number: f64) -> String {
     match number {
         f64::INFINITY => "HUGE_VAL".to_owned(),
         f64::NEG_INFINITY => "-HUGE_VAL".to_owned(),
-        _ if number.is_nan() => "NAN".to_owned(),
+        _ if number.is_nan() => "DBL_MAX".to_owned(),
         _ => format!("{number:?}"),
     }
-}
-
-/// A finite number, exactly. Compilers read this form several times faster than decimal digits.
-fn hexadecimal(number: f64) -> String {
-    let (bits, sign) = (number.to_bits(), if number.is_sign_negative() { "-" } else { "" });
-    let (exponent, fraction) = ((bits >> 52 & 0x7ff) as i32, format!("{:013x}", bits & ((1 << 52) - 1)));
-    let (whole, power) = if exponent > 0 { (1, exponent - 1023) } else { (0, if number == 0.0 { 0 } else { -1022 }) };
-    format!("{sign}0x{whole}.{}p{power}", fraction.trim_end_matches('0'))
 }
 
 /// A string literal. Octal escapes keep quotes, trigraphs and every byte outside ASCII from meaning anything.

@@ -1,12 +1,20 @@
-/* A regression model on sparse grids, written by `opticom export`. It is C99, keeps no state and uses no heap.
+/* A regression model on sparse grids, written by `opticom export`. It is C99 and C++11, with no state or heap.
  * Compile it without -ffast-math, since NaN marks a missing value. Only a log link calls the maths library.
  *
  * x holds the inputs in the order of opticom_input_names: NaN for a missing value, seconds since 1970 for a time,
  * and for a label the number that opticom_label gives. */
 
+#include <float.h>
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#define opticom_ZEROS = {}
+#else
+#define opticom_ZEROS
+#endif
 
 extern const int opticom_input_count;
 extern const char *const opticom_input_names[];
@@ -19,6 +27,10 @@ double opticom_gradient(const double *x, double *gradient);
 int opticom_label(int input, const char *label);
 /* The number of test vectors on which this build differs from opticom itself. */
 int opticom_self_test(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 /* `first` and `count` select from the labels. An input without a trend has a span of 0. */
 struct opticom_input { uint32_t first, count; double min, max, span; };
@@ -38,6 +50,8 @@ struct opticom_test { const double *x, *gradient; double prediction; };
 
 /* The model. */
 @TABLES@
+/* Tables hold DBL_MAX for NaN, since NAN is no constant to some compilers. */
+static double opticom_stored(double x) { return x < DBL_MAX ? x : (double)NAN; }
 static double opticom_abs(double x) { return x < 0 ? -x : x; }
 static double opticom_clamp(double x, double low, double high) { return x < low ? low : x > high ? high : x; }
 
@@ -62,9 +76,10 @@ static double opticom_coordinate(const struct opticom_feature *feature, const do
 {
     double value = x[feature->input];
     *slope = 0;
-    if (value != value) return feature->missing;
+    if (value != value) return opticom_stored(feature->missing);
     if (feature->kind == 'n') return opticom_warp(feature, value, slope);
-    return value >= 0 && value < feature->count ? opticom_numbers[feature->first + (uint32_t)value] : feature->unseen;
+    if (value < 0 || value >= feature->count) return opticom_stored(feature->unseen);
+    return opticom_stored(opticom_numbers[feature->first + (uint32_t)value]);
 }
 
 static double opticom_node(const struct opticom_grid *grid, uint32_t node)
@@ -147,10 +162,10 @@ static double opticom_held(const double *x, double *gradient)
     for (i = 0; i < opticom_FEATURES; i++) u[i] = opticom_coordinate(opticom_features + i, x, slopes + i);
     for (i = 0; i < opticom_GRIDS; i++) sum += opticom_term(opticom_grids + i, u, by_u);
     value = opticom_unlink(sum, &by_sum);
-    if (value < opticom_floor || value > opticom_ceiling) by_sum = 0;
+    if (value < opticom_floor() || value > opticom_ceiling()) by_sum = 0;
     for (i = 0; i < opticom_INPUTS; i++) gradient[i] = 0;
     for (i = 0; i < opticom_FEATURES; i++) gradient[opticom_features[i].input] += by_sum * by_u[i] * slopes[i];
-    return opticom_clamp(value, opticom_floor, opticom_ceiling);
+    return opticom_clamp(value, opticom_floor(), opticom_ceiling());
 }
 
 double opticom_gradient(const double *x, double *gradient)
@@ -175,9 +190,9 @@ double opticom_gradient(const double *x, double *gradient)
         prediction += trend;
         for (j = 0; j < opticom_INPUTS; j++) gradient[j] += j == i ? trend / beyond : times * (at_edge[j] - at_moved[j]);
     }
-    if (!(prediction < opticom_floor)) return prediction;
+    if (!(prediction < opticom_floor())) return prediction;
     for (i = 0; i < opticom_INPUTS; i++) gradient[i] = 0;
-    return opticom_floor;
+    return opticom_floor();
 }
 
 double opticom_predict(const double *x)
@@ -204,8 +219,11 @@ int opticom_self_test(void)
     int failures = 0, t, i;
     for (t = 0; t < opticom_TESTS; t++) {
         const struct opticom_test *test = opticom_tests + t;
-        double gradient[opticom_INPUTS + 1], size = opticom_scale + opticom_abs(test->prediction);
-        int right = opticom_abs(opticom_gradient(test->x, gradient) - test->prediction) <= 1e-9 * size;
+        double x[opticom_INPUTS + 1] = {0}, gradient[opticom_INPUTS + 1];
+        double size = opticom_scale + opticom_abs(test->prediction);
+        int right;
+        for (i = 0; i < opticom_INPUTS; i++) x[i] = opticom_stored(test->x[i]);
+        right = opticom_abs(opticom_gradient(x, gradient) - test->prediction) <= 1e-9 * size;
         for (i = 0; i < opticom_INPUTS; i++) {
             double range = opticom_inputs[i].max - opticom_inputs[i].min, wanted = test->gradient[i];
             right &= opticom_abs(gradient[i] - wanted) * range <= 1e-7 * (size + opticom_abs(wanted) * range);
