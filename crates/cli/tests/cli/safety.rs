@@ -74,3 +74,27 @@ fn names_from_the_data_cannot_steer_the_terminal() {
         outcome.err
     );
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_appended_standard_output_keeps_its_content() {
+    let folder = Folder::with_model();
+    for name in ["/dev/stdout", "/dev/fd/1"] {
+        folder.write("old.csv", "old\n");
+        let old = std::fs::File::options().append(true).open(folder.0.path().join("old.csv")).unwrap();
+        assert!(folder.command(&format!("predict m train.csv -o {name}")).stdout(old).status().unwrap().success());
+        assert_eq!(folder.read("old.csv"), format!("old\n{}", folder.ok("predict m train.csv")).as_bytes());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_gets_an_ordinary_file() {
+    let folder = Folder::with_model();
+    let path = |name| folder.0.path().join(name);
+    std::os::unix::fs::symlink("dated.csv", path("latest.csv")).unwrap();
+    folder.ok("predict m train.csv -o latest.csv");
+    let permissions = |name| path(name).metadata().unwrap().permissions();
+    assert!(path("latest.csv").is_symlink());
+    assert_eq!(permissions("dated.csv"), permissions("train.csv"));
+}
