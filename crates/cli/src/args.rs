@@ -21,7 +21,8 @@ pub const EFFORTS: &[(&str, Effort)] =
 pub const EXTRAPOLATIONS: &[(&str, Extrapolation)] =
     &[("hold", Extrapolation::Hold), ("linear", Extrapolation::Linear)];
 const DECIMALS: &[(&str, Decimal)] = &[("point", Decimal::Point), ("comma", Decimal::Comma)];
-const DATE_ORDERS: &[(&str, DateOrder)] = &[("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)];
+const DATE_ORDERS: &[(&str, DateOrder)] =
+    &[("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst), ("ymd", DateOrder::YearFirst)];
 const FORMATS: &[(&str, Format)] = &[
     ("csv", Format::Csv),
     ("tsv", Format::Tsv),
@@ -62,7 +63,7 @@ pub(crate) struct ReadArgs {
     /// The decimal mark
     #[arg(long, value_name = "MARK", ignore_case = true, value_parser = one_of(DECIMALS))]
     decimal: Option<Decimal>,
-    /// Whether 01/02/2024 has the day or the month first
+    /// Whether 01/02/03 has the day, the month or the year first
     #[arg(long, value_name = "ORDER", ignore_case = true, value_parser = one_of(DATE_ORDERS))]
     dates: Option<DateOrder>,
     /// The text's encoding, such as windows-1252 [default: UTF-8, or UTF-16 after a byte-order mark]

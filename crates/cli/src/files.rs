@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use opticom::io::Shards;
 use opticom::{Dataset, Model, Monitor, ReadOptions, Roles, Source, TableReader};
 
 use crate::advice::advice;
@@ -30,12 +31,23 @@ pub(crate) fn open_for(data: &DataArgs, model: &Model) -> anyhow::Result<TableRe
 }
 
 pub(crate) fn open_with(path: &Path, options: &ReadOptions, model: &Model) -> anyhow::Result<TableReader> {
-    let missing = options.missing.clone().or_else(|| model.report.missing_marks.clone());
-    Ok(noted(TableReader::open_for(&Source::from(path), &ReadOptions { missing, ..options.clone() }, model)?))
+    Ok(noted(TableReader::open_for(&Source::from(path), &as_trained(options, model), model)?))
 }
 
-fn noted(reader: TableReader) -> TableReader {
-    reader.notes().iter().for_each(|note| tell_note(reader.file(), &note.advised(advice)));
+/// A file or a folder to predict from.
+pub(crate) fn shards_for(data: &DataArgs, model: &Model) -> anyhow::Result<Shards> {
+    let shards = Shards::new([&data.path], as_trained(&data.options(), model))?;
+    anyhow::ensure!(shards.count() == 1 || model.lags.terms.is_empty(), "a model with lags needs its rows in one file");
+    Ok(shards)
+}
+
+fn as_trained(options: &ReadOptions, model: &Model) -> ReadOptions {
+    ReadOptions { missing: options.missing.clone().or_else(|| model.report.missing_marks.clone()), ..options.clone() }
+}
+
+pub(crate) fn noted(mut reader: TableReader) -> TableReader {
+    let file = reader.file().to_owned();
+    reader.on_note(move |note| tell_note(&file, &note.advised(advice)));
     reader
 }
 

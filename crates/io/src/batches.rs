@@ -1,31 +1,20 @@
 //! Rows in batches, parsed on all threads and delivered in the file's order.
 
-use std::sync::atomic::Ordering;
+use std::iter::Peekable;
 
-use opticom_table::{Column, Table, TableBuilder};
+use opticom_table::{Column, ColumnTotals, Table, TableBuilder};
 use rayon::prelude::*;
 
-use crate::cells::{Missing, Rule, Sink};
+use crate::cells::{Missing, Reading, Rule, Sink};
 use crate::formats::{Block, Blocks, Opened, Poured};
-use crate::{Cause, ReadError};
+use crate::note::Listener;
+use crate::sifter::Sifter;
+use crate::{Batch, Cause, ReadError};
 
 /// The blocks that are parsed at once end after this many cells, which take 16 MiB. Two such waves are in memory.
 const WAVE_CELLS: usize = 2 << 20;
 /// A batch's column takes as much memory as this many cells, beside its own.
 const COLUMN_CELLS: usize = 20;
-
-/// Some consecutive rows of a file. Where batches end depends on the file alone, not on the number of threads.
-#[derive(Debug, Clone)]
-pub struct Batch {
-    /// The wanted columns, in the file's order. Every batch has the same names and types, but its own label codes.
-    pub table: Table<'static>,
-    /// The kept columns as text, in the order in which they were asked for.
-    pub kept: Vec<Column<'static>>,
-    /// The skipped rows that could have been rows of missing values: bare separators, or empty lines in a single column.
-    pub empty_rows: u64,
-    /// The stored bytes read so far, for a progress bar.
-    pub bytes_read: u64,
-}
 
 /// The rows of a table whose types are settled. Memory does not grow with their number.
 pub struct Batches {
@@ -33,23 +22,32 @@ pub struct Batches {
     /// The stored bytes, or 0 for a pipe.
     size: u64,
     opened: Opened,
-    rules: Vec<Rule>,
-    missing: Missing,
-    kept: Vec<usize>,
+    plan: Plan,
     whole: bool,
+    listener: Listener,
+}
+
+/// How a block becomes a batch.
+pub(crate) struct Plan {
+    /// One for each column of the file.
+    pub readings: Vec<Reading>,
+    /// The position in the file of each column of the table, and of each that is kept as text.
+    pub positions: Vec<usize>,
+    pub kept: Vec<usize>,
+    pub missing: Missing,
+}
+
+/// A block that has been parsed.
+enum Parsed<T> {
+    /// It can have no row of totals, so the work on it is done.
+    Done(T, Option<ColumnTotals>),
+    /// It waits for the totals of all earlier blocks.
+    Held(Box<Batch>),
 }
 
 impl Batches {
-    pub(crate) fn new(
-        file: String,
-        size: u64,
-        opened: Opened,
-        rules: Vec<Rule>,
-        missing: Missing,
-        kept: Vec<usize>,
-        whole: bool,
-    ) -> Self {
-        Self { file, size, opened, rules, missing, kept, whole }
+    pub(crate) fn new(file: String, size: u64, opened: Opened, plan: Plan, whole: bool, listener: Listener) -> Self {
+        Self { file, size, opened, plan, whole, listener }
     }
 
     pub(crate) fn file(&self) -> &str {
@@ -71,33 +69,52 @@ impl Batches {
         work: impl Fn(Batch) -> Result<T, E> + Sync,
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        let mut blocks = std::mem::replace(&mut self.opened.blocks, Box::new(std::iter::empty()));
-        let Self { file, size, opened: Opened { names, consumed, .. }, rules, missing, kept, .. } = &self;
-        let parse = |block: Result<Box<dyn Block>, ReadError>| {
-            let batch = block.and_then(|block| {
-                let mut batch = parse(&*block, names, rules, missing, kept)?;
+        let mut blocks = std::mem::replace(&mut self.opened.blocks, Box::new(std::iter::empty())).peekable();
+        let Self { file, size, opened: Opened { names, consumed, may_have_summaries, .. }, plan, listener, .. } = &self;
+        let parse = |Numbered { block, is_first, is_last }| {
+            let parsed = block.and_then(|block| {
+                let (mut batch, poured) = plan.parse(&*block, names)?;
                 // Rows differ in length, so the guess has a little to spare. For packed data it is too low.
                 let blocks = 1.02 * *size as f64 / block.bytes().max(1) as f64;
                 batch.table.expected_rows = (blocks * batch.table.rows() as f64) as usize;
-                Ok(batch)
+                Ok((Batch { bytes_read: consumed.get(), ..batch }, poured))
             });
-            let batch = batch.map_err(|error| error.in_file(file, names))?;
-            work(Batch { bytes_read: consumed.load(Ordering::Relaxed), ..batch })
+            let (batch, poured) = parsed.map_err(|error| error.in_file(file, names))?;
+            let is_inner = *may_have_summaries && !is_first && !is_last;
+            let totals =
+                is_inner.then(|| ColumnTotals::unless_labelled(batch.table.columns(), batch.table.rows())).flatten();
+            let parsed = match *may_have_summaries && totals.is_none() {
+                true => Parsed::Held(batch.into()),
+                false => Parsed::Done(work(batch)?, totals),
+            };
+            Ok::<_, E>((parsed, poured, is_last))
         };
-        let columns = rules.iter().filter(|&&rule| rule != Rule::Skip).count();
+        let mut sifter = Sifter::new(file, listener);
+        let mut deliver = |result: Result<(Parsed<T>, Poured, bool), E>| {
+            let (parsed, poured, is_last) = result?;
+            sifter.remark(&poured.remarks);
+            consume(match parsed {
+                Parsed::Done(done, totals) => {
+                    sifter.pass(totals);
+                    done
+                }
+                Parsed::Held(batch) => work(sifter.sift(*batch, is_last.then_some(poured.labelled_at_end))?)?,
+            })
+        };
+        let columns = plan.readings.iter().filter(|reading| reading.rule != Rule::Skip).count();
         let (mut wave, mut done) = (next_wave(&mut blocks, columns), Vec::new());
         if wave.is_empty() {
-            wave.push(Ok(Box::new(NoRows)));
+            wave.push(Numbered { block: Ok(Box::new(NoRows)), is_first: true, is_last: true });
         }
+        wave[0].is_first = true;
         // While one wave is parsed, one thread delivers the last and reads the next.
         while !wave.is_empty() {
-            let advance =
-                || done.into_iter().try_for_each(|result| consume(result?)).map(|()| next_wave(&mut blocks, columns));
-            let (next, parsed): (_, Vec<Result<T, E>>) =
+            let advance = || done.into_iter().try_for_each(&mut deliver).map(|()| next_wave(&mut blocks, columns));
+            let (next, parsed): (_, Vec<_>) =
                 rayon::join(advance, || wave.into_par_iter().with_max_len(1).map(parse).collect());
             (wave, done) = (next?, parsed);
         }
-        done.into_iter().try_for_each(|result| consume(result?))
+        done.into_iter().try_for_each(deliver)
     }
 
     /// Joins all batches, and shows each to `watch` first. Memory stays near the size of the numbers.
@@ -119,8 +136,15 @@ impl Batches {
     }
 }
 
+/// A block and its place in the file.
+struct Numbered {
+    block: Result<Box<dyn Block>, ReadError>,
+    is_first: bool,
+    is_last: bool,
+}
+
 /// Enough blocks to keep every thread busy, unless their `columns` would take too much memory. Nothing is read after an error.
-fn next_wave(blocks: &mut Blocks, columns: usize) -> Vec<Result<Box<dyn Block>, ReadError>> {
+fn next_wave(blocks: &mut Peekable<Blocks>, columns: usize) -> Vec<Numbered> {
     let (mut wave, mut cells) = (Vec::new(), 0);
     while wave.len() < 2 * rayon::current_num_threads()
         && (cells < WAVE_CELLS || wave.len() < 2)
@@ -128,37 +152,41 @@ fn next_wave(blocks: &mut Blocks, columns: usize) -> Vec<Result<Box<dyn Block>, 
     {
         match &block {
             Ok(block) => cells += (block.rows() + COLUMN_CELLS) * columns,
-            Err(_) => *blocks = Box::new(std::iter::empty()),
+            Err(_) => *blocks = (Box::new(std::iter::empty()) as Blocks).peekable(),
         }
-        wave.push(block);
+        wave.push(Numbered { block, is_first: false, is_last: blocks.peek().is_none() });
     }
     wave
 }
 
-fn parse(
-    block: &dyn Block,
-    names: &[String],
-    rules: &[Rule],
-    missing: &Missing,
-    kept: &[usize],
-) -> Result<Batch, ReadError> {
-    let pour = |rule: &dyn Fn(usize) -> Rule| {
-        let mut sinks: Vec<Sink> = (0..rules.len()).map(|column| Sink::new(rule(column), missing)).collect();
-        let poured = block.pour(&mut sinks)?;
-        let rows = poured.rows;
-        let column =
-            move |(sink, name): (Sink, &String)| Some(Column { values: sink.finish(rows)?, name: name.clone() });
-        Ok::<_, ReadError>((sinks.into_iter().zip(names).map(column), poured))
-    };
-    let (columns, Poured { rows, lines, empty_rows }) = pour(&|column| rules[column])?;
-    let mut table = Table::with_lines(columns.flatten().collect(), rows, lines).map_err(Cause::format)?;
-    table.has_missing_marks = !missing.is_given();
-    let mut texts = Vec::new();
-    if !kept.is_empty() {
-        texts = pour(&|column| if kept.contains(&column) { Rule::Text } else { Rule::Skip })?.0.collect();
+impl Plan {
+    fn parse(&self, block: &dyn Block, names: &[String]) -> Result<(Batch, Poured), ReadError> {
+        let pour = |readings: &mut dyn Iterator<Item = &Reading>| {
+            let mut sinks: Vec<Sink> = readings.map(|reading| Sink::new(reading, &self.missing)).collect();
+            let poured = block.pour(&mut sinks)?;
+            Ok::<_, ReadError>((Vec::from_iter(sinks.into_iter().map(|sink| sink.finish(poured.rows))), poured))
+        };
+        let named = |column: usize, values: Option<_>| Some(Column { values: values?, name: names[column].clone() });
+        let (mut values, mut poured) = pour(&mut self.readings.iter())?;
+        let columns = self.positions.iter().filter_map(|&column| named(column, values[column].take())).collect();
+        let mut table =
+            Table::with_lines(columns, poured.rows, std::mem::take(&mut poured.lines)).map_err(Cause::format)?;
+        table.has_missing_marks = !self.missing.is_given();
+        table.units = self
+            .readings
+            .iter()
+            .zip(names)
+            .filter_map(|(own, name)| own.unit.as_ref().map(|unit| (name.clone(), unit.clone())))
+            .collect();
+        let mut kept = Vec::new();
+        if !self.kept.is_empty() {
+            let [text, skip] = [Rule::Text, Rule::Skip].map(Reading::new);
+            let texts =
+                pour(&mut (0..names.len()).map(|column| if self.kept.contains(&column) { &text } else { &skip }))?.0;
+            kept.extend(self.kept.iter().filter_map(|&column| named(column, texts[column].clone())));
+        }
+        Ok((Batch { table, kept, empty_rows: poured.empty_rows, bytes_read: 0 }, poured))
     }
-    let kept = kept.iter().filter_map(|&column| texts[column].clone()).collect();
-    Ok(Batch { table, kept, empty_rows, bytes_read: 0 })
 }
 
 /// Stands in for the blocks of a file that has only a header.

@@ -61,6 +61,10 @@ impl Cause {
         Self::Cell { text, problem, remedy }
     }
 
+    pub(crate) fn fields(columns: usize, fields: usize) -> Self {
+        Self::Format(format!("the table has {columns} columns, but this row has {fields}"))
+    }
+
     pub(crate) fn format(message: impl ToString) -> Self {
         Self::Format(message.to_string())
     }

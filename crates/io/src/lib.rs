@@ -13,10 +13,12 @@
 //! # Ok::<(), opticom_io::ReadError>(())
 //! ```
 
+mod batch;
 mod batches;
 mod cells;
 mod csv_output;
 mod error;
+mod folder;
 mod formats;
 pub mod limits;
 mod note;
@@ -24,16 +26,20 @@ mod options;
 mod reader;
 mod sample;
 mod shards;
+mod sifter;
 mod source;
 mod text;
 
-pub use batches::{Batch, Batches};
-pub use cells::format_time;
+pub use batch::Batch;
+pub use batches::Batches;
 pub use csv_output::CsvText;
 pub use error::{Cause, ReadError};
+#[cfg(feature = "arrow")]
+pub use formats::arrow::is_unnamed_index;
 pub use note::Note;
+pub use opticom_table::time::{DateOrder, format_time};
 pub use opticom_table::{Remedy, Want};
-pub use options::{DateOrder, Decimal, Format, Header, ReadOptions};
+pub use options::{Decimal, Format, Header, ReadOptions};
 pub use reader::{TableReader, read_table};
 pub use sample::sample_rows;
 pub use shards::{DataInFile, Piece, Progress, Shards};

@@ -4,6 +4,9 @@ use std::fmt;
 
 use opticom_table::Remedy;
 
+/// Whoever is told of notes as they arise.
+pub(crate) type Listener = Box<dyn Fn(&Note) + Send + Sync>;
+
 /// Something that was skipped or assumed. It prints as its text.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Note {

@@ -1,5 +1,7 @@
 //! Overrides for what a reader would otherwise find out by itself.
 
+use opticom_table::time::DateOrder;
+
 /// How to read a file. Whatever is left unset follows from its name and contents.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ReadOptions {
@@ -57,13 +59,4 @@ pub enum Decimal {
     Point,
     /// 1.234,5
     Comma,
-}
-
-/// The order of day and month in a date that ends with the year.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum DateOrder {
-    /// 31/01/2024
-    DayFirst,
-    /// 01/31/2024
-    MonthFirst,
 }

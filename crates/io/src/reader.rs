@@ -1,11 +1,15 @@
 //! Opens a table, and settles how each wanted column is read.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
-use opticom_table::{ExpectedColumns, Table, Want, find_name, find_names};
+use opticom_table::{DataError, ExpectedColumns, Precedents, Role, Roles, Table, Want, find_name, find_names};
 
-use crate::cells::{Missing, Rule, Sink, Spelling};
+use crate::batches::Plan;
+use crate::cells::{Context, Missing, Reading, Rule, Sink, Spelling, Survey};
+use crate::folder::{Partition, partition_of};
 use crate::formats::{self, Declared, Opened};
+use crate::note::Listener;
 use crate::{Batches, Cause, Note, ReadError, ReadOptions, Source};
 
 /// Types are settled on at least this many rows, and on more while a column leaves doubt.
@@ -13,6 +17,8 @@ const SURVEY_ROWS: usize = 1000;
 /// The surveyed bytes that are kept for parsing. Past them a file is opened again, and a pipe's survey ends.
 const KEPT_OF_FILE: usize = 16 << 20;
 const KEPT_OF_PIPE: usize = 256 << 20;
+/// The most columns that get a note of their own.
+const COLUMN_NOTES: usize = 8;
 
 /// Reads a whole table, with each column's type found from its cells.
 pub fn read_table(source: &Source, options: &ReadOptions) -> Result<Table<'static>, ReadError> {
@@ -25,7 +31,7 @@ pub fn read_table(source: &Source, options: &ReadOptions) -> Result<Table<'stati
 pub struct TableReader {
     file: String,
     /// How to start again, if that is possible.
-    reopen: Option<(Source, Option<usize>)>,
+    reopen: Option<Source>,
     options: ReadOptions,
     opened: Opened,
     /// The table's columns, and the position of each in the file.
@@ -36,22 +42,38 @@ pub struct TableReader {
     kept: Vec<usize>,
     /// Whether the rows must come as one batch.
     whole: bool,
+    precedents: Precedents,
+    listener: Listener,
 }
 
 impl TableReader {
     /// Finds the format and the column names.
     pub fn open(source: &Source, options: &ReadOptions) -> Result<Self, ReadError> {
-        Self::open_with(source, options, None)
+        Self::open_with(source, options, None, &Partition::new())
     }
 
-    /// Like [`Self::open`], but a sparse format gets the model's columns instead of a pass to count its own.
+    /// Like [`Self::open`], but a sparse format gets the model's columns instead of a pass to count its own. An input
+    /// that the file lacks may be in its path, as in `region=north/part-0.parquet`.
     pub fn open_for<'m>(
         source: &Source,
         options: &ReadOptions,
         model: impl Into<ExpectedColumns<'m>>,
     ) -> Result<Self, ReadError> {
-        let widest = model.into().inputs.iter().filter_map(|(name, _)| column_number(name)).max();
-        Self::open_with(source, options, Some(widest.unwrap_or(0)))
+        Self::open_shard_for(source, options, &model.into(), &Partition::new())
+    }
+
+    /// The same for a file whose `known` partition its folder has told.
+    pub(crate) fn open_shard_for(
+        source: &Source,
+        options: &ReadOptions,
+        ExpectedColumns { inputs, .. }: &ExpectedColumns,
+        known: &Partition,
+    ) -> Result<Self, ReadError> {
+        let indices = || inputs.iter().filter_map(|(name, _)| column_number(name));
+        let indices = indices().min().unwrap_or(1).min(1)..indices().max().unwrap_or(0).saturating_add(1);
+        let mut partition = if let Source::Path(path) = source { partition_of(path) } else { Partition::new() };
+        partition.retain(|(name, _)| inputs.iter().any(|(input, _)| input == name));
+        Self::open_with(source, options, Some(indices), &[&known[..], &partition].concat())
     }
 
     /// Reads record batches by the rules of every other format. `name` is what messages call them.
@@ -64,18 +86,35 @@ impl TableReader {
         batches: impl arrow_array::RecordBatchReader + Send + 'static,
     ) -> Result<Self, ReadError> {
         let opened = formats::arrow::open(batches).map_err(|error| error.in_file(name, &[]))?;
-        Ok(Self::new(name.to_owned(), opened, &ReadOptions::default()))
+        // Whoever holds the batches may pair their rows with others, so none is left out.
+        Ok(Self::new(
+            name.to_owned(),
+            Opened { may_have_summaries: false, leading: Vec::new(), ..opened },
+            &ReadOptions::default(),
+        ))
     }
 
-    fn open_with(source: &Source, options: &ReadOptions, columns: Option<usize>) -> Result<Self, ReadError> {
-        let opened = formats::open(source, options, columns).map_err(|error| error.in_file(&source.name(), &[]))?;
-        let reopen = source.size().map(|_| (source.clone(), columns));
+    /// `indices` are those of a sparse format's inputs.
+    pub(crate) fn open_with(
+        source: &Source,
+        options: &ReadOptions,
+        indices: Option<Range<usize>>,
+        partition: &Partition,
+    ) -> Result<Self, ReadError> {
+        let mut opened = formats::open(source, options, indices).map_err(|error| error.in_file(&source.name(), &[]))?;
+        for (name, cell) in partition {
+            if !opened.names.iter().any(|own| own.eq_ignore_ascii_case(name)) {
+                opened.add_constant(name.clone(), cell.clone());
+            }
+        }
+        let reopen = source.size().map(|_| source.clone());
         Ok(Self { reopen, ..Self::new(source.name(), opened, options) })
     }
 
     fn new(file: String, opened: Opened, options: &ReadOptions) -> Self {
-        let named = opened.names.iter().cloned().zip(0..).filter(|(name, _)| !name.is_empty());
-        let (names, positions) = named.unzip();
+        let mut positions = Vec::from_iter((0..opened.names.len()).filter(|&column| !opened.names[column].is_empty()));
+        positions.sort_by_key(|column| opened.leading.iter().position(|own| own == column).unwrap_or(usize::MAX));
+        let names = positions.iter().map(|&column| opened.names[column].clone()).collect();
         let wants = vec![Want::Skip; opened.names.len()];
         Self {
             file,
@@ -87,6 +126,8 @@ impl TableReader {
             wants,
             kept: Vec::new(),
             whole: false,
+            precedents: Precedents::default(),
+            listener: Box::new(|_| ()),
         }
     }
 
@@ -97,7 +138,7 @@ impl TableReader {
 
     /// The stored size in bytes, unless the table comes from a pipe.
     pub fn size(&self) -> Option<u64> {
-        self.reopen.as_ref()?.0.size()
+        self.reopen.as_ref()?.size()
     }
 
     /// The column names.
@@ -108,6 +149,36 @@ impl TableReader {
     /// What was skipped or assumed to find the table in the file.
     pub fn notes(&self) -> &[Note] {
         &self.opened.notes
+    }
+
+    /// Tells `listener` of these notes now, and of others as they arise while rows are read.
+    pub fn on_note(&mut self, listener: impl Fn(&Note) + Send + Sync + 'static) {
+        self.opened.notes.iter().for_each(&listener);
+        self.listener = Box::new(listener);
+    }
+
+    /// The column that the format itself calls the rows' weights, as ARFF may.
+    pub fn weights(&self) -> Option<&str> {
+        self.opened.weights.map(|column| self.opened.names[column].as_str())
+    }
+
+    /// The role of each column. Unless other weights are named, the file's own count.
+    pub fn roles(&self, roles: &Roles) -> Result<Vec<Role>, DataError> {
+        let mut roles = roles.clone();
+        match self.weights().map(str::to_owned) {
+            Some(own) if roles.weights.is_none() && !roles.ignore.contains(&own) => roles.weights = Some(own),
+            own => roles.ignore.extend(own.filter(|own| roles.weights.as_ref() != Some(own))),
+        }
+        roles.assign(&self.names)
+    }
+
+    pub(crate) fn indices(&self) -> Option<Range<usize>> {
+        self.opened.indices.clone()
+    }
+
+    /// Reads what is in doubt as these earlier rows were read.
+    pub fn follow(&mut self, precedents: Precedents) {
+        self.precedents = precedents;
     }
 
     /// The position of a name among [`Self::names`]; see [`find_name`].
@@ -129,7 +200,8 @@ impl TableReader {
     /// Wants each of a model's inputs, with the type that it had in training. Those that it never reads are not parsed.
     /// A model with lags gets all rows in one batch.
     pub fn want_inputs<'m>(&mut self, model: impl Into<ExpectedColumns<'m>>) -> Result<(), ReadError> {
-        let ExpectedColumns { mut inputs, target, lags } = model.into();
+        let ExpectedColumns { mut inputs, target, lags, precedents } = model.into();
+        self.follow(precedents);
         // Without a header on either side, a table of the inputs alone has them in the model's order.
         let numbered = self.opened.numbered && inputs.iter().all(|(name, _)| column_number(name).is_some());
         if numbered && self.names.len() == inputs.len() {
@@ -159,9 +231,10 @@ impl TableReader {
     /// Settles the type of every wanted column, and returns the rows.
     pub fn batches(mut self) -> Result<Batches, ReadError> {
         let missing = Missing::new(self.options.missing.as_deref()).with_null(self.opened.null);
-        let rules = self.settle(&missing).map_err(|error| error.in_file(&self.file, &self.opened.names))?;
+        let readings = self.settle(&missing).map_err(|error| error.in_file(&self.file, &self.opened.names))?;
         let size = self.size().unwrap_or(0);
-        Ok(Batches::new(self.file, size, self.opened, rules, missing, self.kept, self.whole))
+        let Self { file, opened, positions, kept, whole, listener, .. } = self;
+        Ok(Batches::new(file, size, opened, Plan { readings, positions, missing, kept }, whole, listener))
     }
 
     /// The file's columns whose cells are looked at.
@@ -171,36 +244,60 @@ impl TableReader {
         (0..self.wants.len()).filter(is_needed).collect()
     }
 
-    fn settle(&mut self, missing: &Missing) -> Result<Vec<Rule>, ReadError> {
+    fn settle(&mut self, missing: &Missing) -> Result<Vec<Reading>, ReadError> {
         self.opened.project(&self.needed())?;
         let forced = Spelling { decimal: self.options.decimal, dates: self.options.dates };
-        let declared = &self.opened.declared;
-        let wants: Vec<Want> = (self.wants.iter().zip(declared))
-            .map(|pair| if let (Want::Any, &Declared::Type(want)) = pair { want } else { *pair.0 })
-            .collect();
-        let sink = |(want, declared): (&Want, &Declared)| {
-            let mut sink = Sink::new(Rule::Skip, missing);
-            let is_text = !matches!(declared, Declared::Type(Want::Numbers | Want::Times));
-            sink.survey = (is_text && !matches!(want, Want::Skip | Want::Blank | Want::Labels)).then(Box::default);
+        let want = |(&want, declared): (&Want, &Declared)| match (want, declared) {
+            (Want::Any, &Declared::Type(want)) => want,
+            (Want::Any, Declared::Times(_)) => Want::Times,
+            _ => want,
+        };
+        let wants: Vec<Want> = self.wants.iter().zip(&self.opened.declared).map(want).collect();
+        let unsettled = |declared: &Declared| Reading {
+            pattern: if let Declared::Times(pattern) = declared { Some(pattern.clone()) } else { None },
+            ..Reading::new(Rule::Skip)
+        };
+        let readings: Vec<Reading> = self.opened.declared.iter().map(unsettled).collect();
+        let sink = |((want, declared), reading)| {
+            let mut sink = Sink::new(reading, missing);
+            let is_text = !matches!(declared, &Declared::Type(Want::Numbers | Want::Times));
+            sink.survey = (is_text && !matches!(want, &Want::Skip | &Want::Blank | &Want::Labels)).then(Box::default);
             sink
         };
-        let mut sinks: Vec<Sink> = wants.iter().zip(declared).map(sink).collect();
+        let mut sinks: Vec<Sink> = wants.iter().zip(&self.opened.declared).zip(&readings).map(sink).collect();
         let surveys = self.survey(&mut sinks, &wants, forced)?;
 
-        let mut orders = surveys.values().filter_map(|survey| survey.date_order());
+        let mut orders = surveys.iter().flatten().filter_map(|survey| survey.date_order());
         let dates = orders.next().filter(|&first| orders.all(|order| order == first));
-        let spelling = Spelling { dates: self.opened.spelling.dates.or(dates), ..self.opened.spelling };
-        let unsurveyed = Box::default();
-        let rule = |(column, &want)| match want {
-            Want::Skip => Rule::Skip,
-            Want::Blank => Rule::Blank,
-            Want::Labels => Rule::Labels,
+        let file = Spelling { dates: self.opened.spelling.dates.or(dates), ..self.opened.spelling };
+        let (unsurveyed, mut notes) = (Box::default(), Vec::new());
+        let settled = |(column, (reading, want)): (usize, (Reading, Want))| match want {
+            Want::Skip => Reading::new(Rule::Skip),
+            Want::Blank => Reading::new(Rule::Blank),
+            Want::Labels => Reading::new(Rule::Labels),
             _ => {
-                let is_text = self.opened.declared.get(column) == Some(&Declared::Text);
-                surveys.get(&column).unwrap_or(&unsurveyed).rule(want, spelling, forced, is_text)
+                let (name, Precedents { units, times }) = (&self.opened.names[column], &self.precedents);
+                let context = Context {
+                    name,
+                    want,
+                    file,
+                    forced,
+                    declared_text: self.opened.declared[column] == Declared::Text,
+                    numbered: self.opened.numbered,
+                    unit: precedent(units, name),
+                    times: precedent(times, name).copied(),
+                };
+                let (settled, note) = surveys[column].as_ref().unwrap_or(&unsurveyed).reading(context);
+                notes.extend(note);
+                Reading { pattern: reading.pattern, ..settled }
             }
         };
-        Ok(wants.iter().enumerate().map(rule).collect())
+        drop(sinks);
+        let readings = readings.into_iter().zip(wants).enumerate().map(settled).collect();
+        let more = notes.split_off(notes.len().min(COLUMN_NOTES)).len();
+        notes.extend((more > 0).then(|| format!("{more} more columns had such spellings").into()));
+        notes.iter().for_each(&self.listener);
+        Ok(readings)
     }
 
     /// Pours blocks into the sinks' surveys until none is in doubt, and then goes back to the first row.
@@ -209,8 +306,9 @@ impl TableReader {
         sinks: &mut [Sink],
         wants: &[Want],
         forced: Spelling,
-    ) -> Result<HashMap<usize, Box<crate::cells::Survey>>, ReadError> {
-        let (mut surveys, mut kept, mut bytes, mut rows) = (HashMap::new(), Vec::new(), 0, 0);
+    ) -> Result<Vec<Option<Box<Survey>>>, ReadError> {
+        let (mut surveys, mut kept, mut bytes, mut rows) =
+            (Vec::from_iter(sinks.iter().map(|_| None)), Vec::new(), 0, 0);
         let limit = if self.reopen.is_some() { KEPT_OF_FILE } else { KEPT_OF_PIPE };
         while sinks.iter().any(|sink| !sink.is_idle()) && (self.reopen.is_some() || bytes < limit) {
             let Some(block) = self.opened.blocks.next().transpose()? else { break };
@@ -220,14 +318,17 @@ impl TableReader {
             if bytes > limit && self.reopen.is_some() {
                 kept.clear();
             }
-            for (column, (sink, &want)) in sinks.iter_mut().zip(wants).enumerate() {
-                let settled = sink.survey.take_if(|survey| rows >= SURVEY_ROWS && !survey.is_open(want, forced));
-                surveys.extend(settled.map(|survey| (column, survey)));
+            for ((sink, &want), settled) in sinks.iter_mut().zip(wants).zip(&mut surveys) {
+                if let Some(survey) = sink.survey.take_if(|survey| rows >= SURVEY_ROWS && !survey.is_open(want, forced))
+                {
+                    *settled = Some(survey);
+                }
             }
         }
-        surveys.extend(sinks.iter_mut().enumerate().filter_map(|(column, sink)| Some((column, sink.survey.take()?))));
-        if let Some((source, columns)) = self.reopen.as_ref().filter(|_| bytes > limit) {
-            let mut again = formats::open(source, &self.options, *columns)?;
+        surveys.iter_mut().zip(sinks).for_each(|(settled, sink)| *settled = settled.take().or(sink.survey.take()));
+        if let Some(source) = self.reopen.as_ref().filter(|_| bytes > limit) {
+            let mut again = formats::open(source, &self.options, self.indices())?;
+            self.opened.constants.iter().for_each(|cell| again.add_constant(String::new(), cell.clone()));
             if again.names.len() != self.opened.names.len() {
                 return Err(Cause::format("the file changed while it was being read").into());
             }
@@ -239,6 +340,13 @@ impl TableReader {
         }
         Ok(surveys)
     }
+}
+
+/// A column's entry, whose name may have another letter case.
+fn precedent<'a, T>(entries: &'a BTreeMap<String, T>, name: &str) -> Option<&'a T> {
+    entries
+        .get(name)
+        .or_else(|| entries.iter().find(|(own, _)| own.trim().eq_ignore_ascii_case(name.trim())).map(|entry| entry.1))
 }
 
 /// The 7 of `x7`.

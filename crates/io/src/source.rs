@@ -1,7 +1,7 @@
 //! Where bytes come from, and how they are unpacked and decoded.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::{Cause, limits};
+use crate::Cause;
+use crate::limits::{Consumed, TEXT_BYTES};
 
 pub(crate) type Stream = Box<dyn Read + Send>;
 
@@ -70,11 +71,12 @@ impl Source {
             Self::Bytes(_, bytes) => Box::new(Cursor::new(bytes.clone())),
         };
         let plain_file = if let Self::Path(path) = self { path.is_file().then(|| path.clone()) } else { None };
-        let consumed = Arc::<AtomicU64>::default();
-        let (start, stored) = peek(Counted { stream: stored, count: consumed.clone() })?;
+        let consumed = Consumed { size: self.size(), ..Consumed::default() };
+        let (start, stored) = peek(Counted { stream: stored, count: consumed.bytes.clone() })?;
+        // Small buffers keep the count close to what has been unpacked.
         let unpacked: Stream = match start[..] {
-            [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(stored)),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => unpack_zstd(stored)?,
+            [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(BufReader::new(stored))),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => unpack_zstd(BufReader::new(stored))?,
             _ => return Ok(Bytes { start, stream: stored, consumed, plain_file }),
         };
         let (start, stream) = peek(Bounded { stream: unpacked, stored: consumed.clone(), unpacked: 0 })?;
@@ -83,12 +85,12 @@ impl Source {
 }
 
 #[cfg(feature = "zstd")]
-fn unpack_zstd(stored: Stream) -> Result<Stream, Cause> {
-    Ok(Box::new(zstd::Decoder::new(stored)?))
+fn unpack_zstd(stored: impl BufRead + Send + 'static) -> Result<Stream, Cause> {
+    Ok(Box::new(zstd::Decoder::with_buffer(stored)?))
 }
 
 #[cfg(not(feature = "zstd"))]
-fn unpack_zstd(_: Stream) -> Result<Stream, Cause> {
+fn unpack_zstd(_: impl BufRead) -> Result<Stream, Cause> {
     Err(Cause::not_built("zstd"))
 }
 
@@ -97,16 +99,15 @@ pub(crate) struct Bytes {
     /// The first few bytes of `stream`.
     pub start: Vec<u8>,
     pub stream: Stream,
-    /// The stored bytes read so far.
-    pub consumed: Arc<AtomicU64>,
+    pub consumed: Consumed,
     /// The file that `stream` reads, if it is neither compressed nor a pipe.
-    #[cfg_attr(not(any(feature = "parquet", feature = "arrow-ipc")), expect(dead_code))]
+    #[cfg_attr(not(any(feature = "parquet", feature = "arrow-ipc", feature = "xlsx")), expect(dead_code))]
     plain_file: Option<PathBuf>,
 }
 
 impl Bytes {
     /// The bytes as a file in which one can seek. A temporary one has no name, so it cannot be left behind.
-    #[cfg(any(feature = "parquet", feature = "arrow-ipc"))]
+    #[cfg(any(feature = "parquet", feature = "arrow-ipc", feature = "xlsx"))]
     pub fn into_file(mut self) -> io::Result<File> {
         if let Some(path) = self.plain_file {
             return File::open(path);
@@ -146,10 +147,10 @@ impl Read for Counted {
     }
 }
 
-/// A decompressor that stops at the limit on expansion.
+/// A decompressor that stops at the limit on unpacked text.
 struct Bounded {
     stream: Stream,
-    stored: Arc<AtomicU64>,
+    stored: Consumed,
     unpacked: u64,
 }
 
@@ -158,7 +159,7 @@ impl Read for Bounded {
         let damaged = |error: io::Error| io::Error::new(error.kind(), format!("cannot unpack the file: {error}"));
         let read = self.stream.read(buffer).map_err(damaged)?;
         self.unpacked += read as u64;
-        limits::check_expansion(self.stored.load(Ordering::Relaxed), self.unpacked).map_err(io::Error::other)?;
+        self.stored.check(&TEXT_BYTES, self.unpacked, self.unpacked).map_err(io::Error::other)?;
         Ok(read)
     }
 }

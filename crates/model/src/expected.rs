@@ -1,8 +1,17 @@
 //! What a model tells a reader about the columns that it needs.
 
-use opticom_table::{ExpectedColumns, Want};
+use opticom_table::{ExpectedColumns, Precedents, Want};
 
 use crate::{Input, InputKind, Model, ModelParts};
+
+impl ModelParts {
+    /// How the columns were read in training.
+    pub fn precedents(&self) -> Precedents {
+        let span =
+            |input: &Input| input.numeric().filter(|own| own.time).map(|own| (input.name.clone(), [own.min, own.max]));
+        Precedents { units: self.report.units.clone(), times: self.inputs.iter().filter_map(span).collect() }
+    }
+}
 
 impl<'a> From<&'a ModelParts> for ExpectedColumns<'a> {
     fn from(model: &'a ModelParts) -> Self {
@@ -20,7 +29,8 @@ impl<'a> From<&'a ModelParts> for ExpectedColumns<'a> {
             };
             (input.name.as_str(), want)
         };
-        Self { inputs: model.inputs.iter().zip(used).map(expected).collect(), target: &model.target, lags: &model.lags }
+        let inputs = model.inputs.iter().zip(used).map(expected).collect();
+        Self { inputs, target: &model.target, lags: &model.lags, precedents: model.precedents() }
     }
 }
 

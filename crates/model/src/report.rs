@@ -1,6 +1,6 @@
 //! What a fit found out, beside the function itself. It holds no time, so equal fits give equal files.
 
-use opticom_table::SkippedColumn;
+use opticom_table::{SkippedColumn, Units};
 use serde::{Deserialize, Serialize};
 
 /// How the grids and their coefficients are found.
@@ -48,6 +48,12 @@ pub struct FitReport {
     /// The cells that the user declared missing, in place of the usual marks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missing_marks: Option<Vec<String>>,
+    /// The units that numbers were written with.
+    #[serde(skip_serializing_if = "Units::is_empty")]
+    pub units: Units,
+    /// Whether the columns really were called `x0`, `x1` and so on, as those of a matrix are by default.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub own_names: bool,
     /// Whatever the user should know: a search cut short, a solver that did not converge.
     pub notes: Vec<String>,
     /// Set by the paper's two methods.

@@ -6,9 +6,7 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, s};
 use rayon::prelude::*;
 
-use crate::{
-    CategoricalInput, Input, InputKind, Labels, ModelParts, NameError, Numbers, RowLines, Table, Values, find_names,
-};
+use crate::{CategoricalInput, Input, InputKind, ModelParts, NameError, Numbers, RowLines, Table, Values, find_names};
 
 /// A table that does not have a model's inputs.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -109,8 +107,8 @@ impl<'a> Rows<'a> {
                 (InputKind::Categorical(known), Values::Categorical(labels)) => {
                     Ok(Source::Labels(Cow::Borrowed(&labels.codes), known.codes(&labels.names)))
                 }
-                (InputKind::Categorical(known), Values::Numeric(numbers)) => {
-                    let labels = Labels::from_numbers(numbers.iter().copied());
+                (InputKind::Categorical(known), values) => {
+                    let labels = values.labels().into_owned();
                     Ok(Source::Labels(Cow::Owned(labels.codes), known.codes(&labels.names)))
                 }
                 // A column without any value has no type of its own.
@@ -119,7 +117,6 @@ impl<'a> Rows<'a> {
                 }
                 (InputKind::Numeric(_), Values::Categorical(_)) => mismatch("numbers", "labels"),
                 (InputKind::Numeric(_), Values::Time(_)) => mismatch("numbers", "dates"),
-                (InputKind::Categorical(_), Values::Time(_)) => mismatch("labels", "dates"),
             }
         };
         Ok(Self { sources: inputs.iter().zip(positions).map(source).collect::<Result<_, _>>()?, len: table.rows() })

@@ -41,7 +41,7 @@ impl Dataset<'static> {
     pub fn from_reader(mut reader: TableReader, roles: &Roles, monitor: &dyn Monitor) -> Result<Self, Error> {
         let (file, size) = (reader.file().to_owned(), reader.size().unwrap_or(0));
         let in_file = |cause| Error::DataInFile { file: file.clone(), cause };
-        let (lags, mut roles) = (&roles.lags, roles.assign(reader.names()).map_err(in_file)?);
+        let (lags, mut roles) = (&roles.lags, reader.roles(roles).map_err(in_file)?);
         roles.iter().enumerate().for_each(|(column, role)| reader.want(column, role.want()));
         let table = reader.batches()?.into_table(|batch| monitor.progress("reading", batch.bytes_read, size))?;
         roles.retain(|&role| role != Role::Ignored);

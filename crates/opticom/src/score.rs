@@ -28,6 +28,8 @@ pub fn score_file(
     let (file, size, target) = (reader.file().to_owned(), reader.size().unwrap_or(0), target.unwrap_or(&model.target));
     let in_file = |error: Error| error.in_file(&file);
     reader.want_inputs(model)?;
+    let own_weights = reader.weights().map(str::to_owned);
+    let weights = weights.or(own_weights.as_deref());
     for name in [target].into_iter().chain(weights) {
         reader.want(reader.position(name)?, Want::Numbers);
     }

@@ -18,7 +18,7 @@ pub(crate) fn advised_error(error: impl Display, remedy: Option<Remedy>) -> PyEr
         Some(Remedy::Ignore) => "drop the column from X",
         Some(Remedy::Categorical) => "if the column has labels, name it in the parameter `categorical`",
         Some(Remedy::CorrectCell) => "correct it, or name the column in the parameter `categorical`",
-        Some(Remedy::Decimal) => "convert the column to numbers",
+        Some(Remedy::Decimal | Remedy::Numeric) => "convert the column to numbers",
         Some(Remedy::DateOrder) => "convert the column to dates",
         Some(Remedy::Encoding) => "decode the column to text",
         // These concern files.

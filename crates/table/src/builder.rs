@@ -5,7 +5,7 @@ use std::collections::TryReserveError;
 use foldhash::HashMap;
 use ndarray::Array1;
 
-use crate::{Column, Labels, RowLines, Table, Values};
+use crate::{Column, Labels, RowLines, Table, Units, Values};
 
 /// A table that grows by batches with the same columns.
 #[derive(Debug, Default)]
@@ -14,6 +14,7 @@ pub struct TableBuilder {
     rows: usize,
     lines: RowLines,
     has_missing_marks: bool,
+    units: Units,
 }
 
 #[derive(Debug)]
@@ -38,6 +39,7 @@ impl TableBuilder {
         }
         self.rows += rows;
         self.has_missing_marks |= batch.has_missing_marks;
+        self.units.extend(batch.units.clone());
         for ((_, growing), column) in self.columns.iter_mut().zip(batch.into_columns()) {
             match (growing, column.values) {
                 (Growing::Numbers { numbers, .. }, Values::Numeric(new) | Values::Time(new)) => {
@@ -81,7 +83,7 @@ impl TableBuilder {
         };
         let mut table = Table::with_lines(self.columns.into_iter().map(column).collect(), self.rows, self.lines)
             .expect("every batch has every column");
-        table.has_missing_marks = self.has_missing_marks;
+        (table.has_missing_marks, table.units) = (self.has_missing_marks, self.units);
         table
     }
 }

@@ -9,9 +9,8 @@ use rayon::prelude::*;
 use crate::identifiers::{are_identifiers, is_row_counter};
 use crate::lagged::Lagged;
 use crate::names::fold;
-use crate::totals::is_totals_row;
 use crate::{
-    Column, DataError, Labels, LagRange, Lags, MAX_LABELS, Role, Roles, SkippedColumn, Spellings, Table, Values,
+    Column, DataError, LagRange, Lags, MAX_LABELS, Role, Roles, SkippedColumn, Spellings, Summaries, Table, Values,
     find_names,
 };
 
@@ -94,8 +93,8 @@ impl<'a> Dataset<'a> {
                     return Err(DataError::NotNumeric { role: role.phrase(), name: column.name });
                 }
                 (Role::Input | Role::Numeric | Role::Categorical, values) => {
-                    if let (Role::Categorical, Some(numbers)) = (role, values.numbers()) {
-                        column.values = Values::Categorical(Labels::from_numbers(numbers.iter().copied()));
+                    if role == Role::Categorical && values.numbers().is_some() {
+                        column.values = Values::Categorical(values.labels().into_owned());
                     }
                     screened.push(role == Role::Input);
                     inputs.push(column);
@@ -124,15 +123,21 @@ impl<'a> Dataset<'a> {
         groups: Option<Column>,
         extent: Extent,
     ) -> Result<Self, DataError> {
-        let (rows, lines) = (inputs.rows(), inputs.lines.clone());
+        let rows = inputs.rows();
         let names: Vec<&str> = inputs.columns().iter().chain([&target]).map(|column| column.name.as_str()).collect();
         find_names(&names, names.iter().copied())?;
         let check_finite = |column| check(&inputs, column, |_, x| x.is_infinite(), "the value is infinite");
         inputs.columns().par_iter().map(check_finite).collect::<Vec<_>>().into_iter().collect::<Result<(), _>>()?;
         let Targets { values, weights } = Targets::new(&inputs, &target, weights.as_ref())?;
-        if extent == Extent::Whole && is_totals_row(&values) {
-            let fault = "the last row holds the sum of all others; remove this row of totals";
-            return Err(DataError::Value { line: lines.line(rows - 1), name: target.name, fault });
+        if extent == Extent::Whole {
+            let (mut summaries, columns) =
+                (Summaries::default(), Vec::from_iter(inputs.columns().iter().chain([&target])));
+            let found =
+                summaries.find(&columns, rows, Some(0)).into_iter().chain(summaries.is_first_a_total().then_some(0));
+            if let Some(row) = found.into_iter().find(|&row| !values[row].is_nan()) {
+                let fault = "this row holds the sum or the mean of others; remove this row of totals";
+                return Err(DataError::Value { line: inputs.lines.line(row), name: target.name, fault });
+            }
         }
         groups.iter().try_for_each(|groups| inputs.check_length(groups))?;
         let numbered = if extent == Extent::Whole { number_groups } else { hash_groups };

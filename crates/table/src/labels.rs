@@ -22,10 +22,14 @@ impl Labels {
 
     /// Numbers as labels, in their shortest spelling. NaN is missing.
     pub fn from_numbers(numbers: impl IntoIterator<Item = f64>) -> Self {
+        Self::spelled(numbers, number_label)
+    }
+
+    pub(crate) fn spelled(numbers: impl IntoIterator<Item = f64>, spell: fn(f64) -> String) -> Self {
         let (mut names, mut known) = (Vec::new(), HashMap::new());
         let mut code = |number: f64| {
             *known.entry(number.to_bits()).or_insert_with(|| {
-                names.push(number.to_string());
+                names.push(spell(number));
                 names.len() as u32 - 1
             })
         };
@@ -38,6 +42,19 @@ impl Labels {
         let mut counts = vec![0; self.names.len()];
         self.codes.iter().filter(|&&code| code != Self::MISSING).for_each(|&code| counts[code as usize] += 1);
         counts
+    }
+}
+
+/// From here on, not every whole number is a double.
+pub(crate) const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
+
+/// A floating-point number as a label. A fraction that single precision holds is spelled as that would, since it was
+/// probably stored so. A number that may have lost digits gets an exponent.
+pub fn number_label(number: f64) -> String {
+    match number as f32 {
+        _ if number.abs() >= EXACT_INTEGERS => format!("{number:e}"),
+        single if f64::from(single) == number && (number.fract() != 0.0 || number == 0.0) => (single + 0.0).to_string(),
+        _ => number.to_string(),
     }
 }
 

@@ -17,6 +17,14 @@ pub enum NameError {
     /// Several columns have the name.
     #[error("more than one column is named {0:?}")]
     Doubled(String),
+    /// Both, which is how a mistyped header looks.
+    #[error("there is no column {missing:?}, and more than one is named {doubled:?}")]
+    MissingAndDoubled {
+        /// The name that no column has.
+        missing: String,
+        /// The name that several have.
+        doubled: String,
+    },
 }
 
 /// The position of `wanted` among `names`. An exact match wins; otherwise letter case and padding are ignored.
@@ -33,6 +41,10 @@ pub fn find_name<'n>(names: impl Iterator<Item = &'n str> + Clone, wanted: &str)
     match found[..] {
         [position] => Ok(position),
         [] => {
+            let positions = index(names.clone());
+            if let Some(doubled) = names.clone().find(|name| positions[name].is_none()) {
+                return Err(NameError::MissingAndDoubled { missing: wanted.to_owned(), doubled: doubled.to_owned() });
+            }
             let mut shown: Vec<String> = names.clone().take(NAMES_SHOWN).map(|name| format!("{name:?}")).collect();
             shown.extend(names.clone().nth(NAMES_SHOWN).map(|_| "…".to_owned()));
             Err(NameError::Missing { name: wanted.to_owned(), available: shown.join(", ") })
@@ -49,11 +61,22 @@ pub fn find_names<'w>(
     let names = || names.iter().map(AsRef::as_ref);
     let exact = index(names());
     let folded = std::cell::LazyCell::new(|| index(names().map(fold)));
-    let find = |name: &str| match exact.get(name).or_else(|| folded.get(&fold(name))) {
-        Some(&Some(position)) => Ok(position),
-        _ => find_name(names(), name),
-    };
-    wanted.into_iter().map(find).collect()
+    let mut wanted = wanted.into_iter().map(|name| (name, exact.get(name).or_else(|| folded.get(&fold(name)))));
+    let mut positions = Vec::new();
+    while let Some((name, found)) = wanted.next() {
+        match found {
+            Some(&Some(position)) => positions.push(position),
+            Some(None) => {
+                let (doubled, missing) = (name.to_owned(), wanted.find(|(_, found)| found.is_none()));
+                return Err(match missing {
+                    Some((missing, _)) => NameError::MissingAndDoubled { missing: missing.to_owned(), doubled },
+                    None => NameError::Doubled(doubled),
+                });
+            }
+            None => positions.push(find_name(names(), name)?),
+        }
+    }
+    Ok(positions)
 }
 
 /// The position of each key, or `None` if it has several.

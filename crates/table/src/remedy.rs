@@ -9,11 +9,13 @@ pub enum Remedy {
     Categorical,
     /// Correct the cell or declare it missing, or read its column as labels or not at all.
     CorrectCell,
+    /// Read the column as numbers.
+    Numeric,
     /// Predict another column.
     Target,
     /// Name the decimal mark.
     Decimal,
-    /// Name the order of day and month.
+    /// Name the order of day, month and year.
     DateOrder,
     /// Name the text's encoding.
     Encoding,

@@ -9,7 +9,9 @@ use std::cell::LazyCell;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Labels;
+use crate::labels::{EXACT_INTEGERS, number_label};
 use crate::names::{fold, index};
+use crate::time::{FIRST_YEAR, parse_time};
 
 /// What programs write for a missing value. Letter case counts, because `Na` is sodium.
 pub const MISSING_MARKS: [&str; 11] = ["NA", "N/A", "n/a", "?", "null", "NULL", "NaN", "nan", "#N/A", "<NA>", "\\N"];
@@ -168,22 +170,45 @@ pub enum LabelMatch {
 }
 
 /// Looks each name up among the `known` labels, which are sorted by their bytes. One that training spelled otherwise,
-/// in another letter case or as another form of the same number, still finds its label if only one fits. A missing mark
-/// is missing unless it is a known label.
+/// in another letter case or as another form of the same number or time, still finds its label if only one fits. A missing
+/// mark is missing unless it is a known label.
 pub fn find_labels(known: &[String], names: &[String]) -> Vec<LabelMatch> {
-    let loose = |label: &str| match label.parse::<f64>() {
-        // Longer whole numbers are codes that `f64` cannot tell apart.
-        Ok(number) if number.abs() < 1e15 => (number + 0.0).to_string(),
-        _ => fold_word(label),
+    let by_value = LazyCell::new(|| index(known.iter().map(|label| value_key(label))));
+    let by_double = LazyCell::new(|| index(known.iter().map(|label| label.parse().map(f64::to_bits).ok())));
+    // Two long codes that round to one double are the same only if one was written as a double.
+    let rounded = |name: &str| {
+        let label = (*by_double.get(&Some(name.parse::<f64>().ok()?.to_bits()))?)?;
+        (!is_digits(name) || !is_digits(&known[label])).then_some(label)
     };
-    let loosely = LazyCell::new(|| index(known.iter().map(|label| loose(label))));
     let find = |name: &String| {
         let name = tidy(name);
         match known.binary_search_by(|label| label.as_str().cmp(&name)) {
             Ok(label) => LabelMatch::Known(label),
             Err(_) if name.is_empty() || is_missing_mark(&name) => LabelMatch::Missing,
-            Err(_) => loosely.get(&loose(&name)).copied().flatten().map_or(LabelMatch::Unseen, LabelMatch::Known),
+            Err(_) => {
+                let label = by_value.get(&value_key(&name)).copied().unwrap_or_else(|| rounded(&name));
+                label.map_or(LabelMatch::Unseen, LabelMatch::Known)
+            }
         }
     };
     names.iter().map(find).collect()
+}
+
+fn is_digits(label: &str) -> bool {
+    label.trim_start_matches(['+', '-']).bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// One spelling for all forms of a word, a number, a truth value or a time.
+fn value_key(label: &str) -> String {
+    let time = || parse_time(label.as_bytes(), FIRST_YEAR).filter(|readings| readings.doubt.is_none())?.under(None);
+    match label.parse::<f64>().ok().or_else(time) {
+        Some(number) if number.abs() < EXACT_INTEGERS => number_label(number),
+        // All digits count in a long code.
+        Some(_) if is_digits(label) => label.trim_start_matches(['+', '0']).to_owned(),
+        Some(number) if number.is_finite() => format!("{number:.0}"),
+        _ => match fold_word(label) {
+            word if word == "true" || word == "false" => u8::from(word == "true").to_string(),
+            word => word,
+        },
+    }
 }

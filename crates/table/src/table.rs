@@ -1,12 +1,19 @@
 //! Named columns of numbers and labels: what a fit and a prediction read.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
 use ndarray::{Array1, ArrayBase, ArrayView1, ArrayView2, Axis, CowRepr, Ix1};
 
+use crate::time::format_time;
 use crate::{Labels, NameError, find_name, find_names};
 
 /// A numeric column, owned or borrowed with any stride. NaN marks a missing value.
 // Naming the element type, which the alias `CowArray` leaves to a projection, keeps tables covariant in `'a`.
 pub type Numbers<'a> = ArrayBase<CowRepr<'a, f64>, Ix1, f64>;
+
+/// The unit that each column's numbers were written with, by the column's name.
+pub type Units = BTreeMap<String, String>;
 
 /// The cells of one column.
 #[derive(Debug, Clone, PartialEq)]
@@ -39,6 +46,15 @@ impl Values<'_> {
         match self {
             Self::Numeric(numbers) | Self::Time(numbers) => Some(numbers.view()),
             Self::Categorical(_) => None,
+        }
+    }
+
+    /// The cells as labels. Numbers and times get their shortest spelling.
+    pub fn labels(&self) -> Cow<'_, Labels> {
+        match self {
+            Self::Numeric(numbers) => Cow::Owned(Labels::from_numbers(numbers.iter().copied())),
+            Self::Time(seconds) => Cow::Owned(Labels::spelled(seconds.iter().copied(), format_time)),
+            Self::Categorical(labels) => Cow::Borrowed(labels),
         }
     }
 
@@ -117,6 +133,8 @@ pub struct Table<'a> {
     /// Whether labels such as `NA` and `?` may stand for missing values. A reader leaves that open, since it takes the
     /// whole column or a model to tell. Otherwise they are labels like any other.
     pub has_missing_marks: bool,
+    /// What the reader took off the numbers, such as `kg`.
+    pub units: Units,
     /// In a batch, a guess at the rows of all batches, for a [`TableBuilder`](crate::TableBuilder). Otherwise 0.
     pub expected_rows: usize,
 }
@@ -147,7 +165,7 @@ impl<'a> Table<'a> {
     /// Other columns for the same rows.
     pub fn with_columns<'b>(&self, columns: Vec<Column<'b>>) -> Result<Table<'b>, TableError> {
         let table = Table::with_lines(columns, self.rows, self.lines.clone())?;
-        Ok(Table { has_missing_marks: self.has_missing_marks, ..table })
+        Ok(Table { has_missing_marks: self.has_missing_marks, units: self.units.clone(), ..table })
     }
 
     /// Takes the columns out, and leaves the rows without any.
@@ -219,6 +237,7 @@ impl<'a> Table<'a> {
         let select = |column: &Column| Column { name: column.name.clone(), values: column.values.select(rows) };
         let mut lines = RowLines::default();
         rows.iter().enumerate().for_each(|(new, &old)| lines.set(new, self.lines.line(old)));
-        Table { columns: self.columns.iter().map(select).collect(), rows: rows.len(), lines, expected_rows: 0, ..*self }
+        let (columns, units) = (self.columns.iter().map(select).collect(), self.units.clone());
+        Table { columns, rows: rows.len(), lines, units, expected_rows: 0, ..*self }
     }
 }

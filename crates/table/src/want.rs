@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Lags, Values};
+use crate::{Lags, Precedents, Values};
 
 /// What a caller wants of a column.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,4 +63,6 @@ pub struct ExpectedColumns<'a> {
     pub target: &'a str,
     /// The inputs that are earlier values of a column.
     pub lags: &'a Lags,
+    /// How the columns were read in training.
+    pub precedents: Precedents,
 }

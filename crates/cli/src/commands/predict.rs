@@ -46,27 +46,31 @@ struct Piece {
 
 impl Predict {
     pub fn run(self) -> anyhow::Result<()> {
-        let mut out = Output::create(self.output.as_deref(), &[&self.data.path, &self.model.path])?;
         let model = self.model.load()?;
-        let mut reader = files::open_for(&self.data, &model)?;
-        reader.want_inputs(&model)?;
-        for name in &self.keep {
-            reader.keep(reader.position(name)?);
-        }
-        let (size, progress) = (reader.size().unwrap_or(0), out.is_file().then(Progress::new));
+        let shards = files::shards_for(&self.data, &model)?;
+        let inputs = Vec::from_iter(shards.paths().chain([&*self.data.path, &self.model.path]));
+        let mut out = Output::create(self.output.as_deref(), &inputs)?;
+        let (extras, progress) = (Extras::new(&self.extras, &model), out.is_file().then(Progress::new));
         let (mut remarks, mut started) = (Remarks::default(), false);
-        let extras = Extras::new(&self.extras, &model);
-        reader.batches()?.for_each(
-            |batch| self.piece(&model, &extras, &batch),
-            |piece| {
-                if !std::mem::replace(&mut started, true) {
-                    out.write(piece.header.as_bytes())?;
-                }
-                progress.iter().for_each(|progress| progress.progress("predicting", piece.bytes_read, size));
-                remarks.add(&piece.remarks);
-                Ok(out.write(piece.rows.as_bytes())?)
-            },
-        )?;
+        for reader in shards.open_for(&model) {
+            let mut reader = files::noted(reader?);
+            reader.want_inputs(&model)?;
+            for name in &self.keep {
+                reader.keep(reader.position(name)?);
+            }
+            let size = reader.size().unwrap_or(0);
+            reader.batches()?.for_each(
+                |batch| self.piece(&model, &extras, &batch),
+                |piece| {
+                    if !std::mem::replace(&mut started, true) {
+                        out.write(piece.header.as_bytes())?;
+                    }
+                    progress.iter().for_each(|progress| progress.progress("predicting", piece.bytes_read, size));
+                    remarks.add(&piece.remarks);
+                    Ok(out.write(piece.rows.as_bytes())?)
+                },
+            )?;
+        }
         drop(progress);
         out.finish()?;
         remarks.tell(&model, self.extras.interval.is_some());

@@ -27,9 +27,11 @@ pub(crate) struct Score {
 impl Score {
     pub fn run(self) -> anyhow::Result<()> {
         let model = self.model.load()?;
-        let reader = files::open_for(&self.data, &model)?;
         let (target, weights) = (self.target.as_deref(), self.weights.as_deref());
-        let score = opticom::score_file(&model, reader, target, weights, &Progress::new())?;
+        let mut score = opticom::Score::default();
+        for reader in files::shards_for(&self.data, &model)?.open_for(&model) {
+            score.merge(&opticom::score_file(&model, files::noted(reader?), target, weights, &Progress::new())?);
+        }
         if self.json {
             return output::print_json(&score_json(&score));
         }

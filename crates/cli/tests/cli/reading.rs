@@ -45,3 +45,47 @@ fn na_is_a_label_or_missing_as_it_was_in_the_fit() {
     assert!(folder.read("m") == with_na, "R's NA gives the model of empty cells");
     assert_ne!(fitted(["red", "blue", "green", "NA"], " --missing none"), [3.0, 3.0]);
 }
+
+#[test]
+fn new_rows_are_read_as_those_of_the_fit() {
+    let folder = Folder::new();
+    let row = |row: u32| format!("31/12/{},{} kg,{}\n", 30 + row, row * 7 % 11, row + row * 7 % 11);
+    folder.write("old.csv", &format!("day,mass,y\n{}", (0..60).map(row).collect::<String>()));
+    folder.ok("fit old.csv -o m --level 0 --lambda 1e-12");
+    let new = folder.pipe("predict m -", "day,mass\n31/12/31,4 kg\n31/12/1931,4\n").predictions();
+    assert!(new[0] == new[1] && (new[0] - 5.0).abs() < 0.01, "{new:?}");
+    folder.fails("predict m -", "day,mass\n31/12/31,4000 g\n", 1, "\"4000 g\"");
+}
+
+#[test]
+fn a_row_of_totals_gets_no_prediction() {
+    let rows: String = (1..=9).map(|a| format!("x,{a}\n")).collect();
+    let outcome =
+        Folder::with_model().pipe("predict m -", &format!("kind,a,same\n{}Total,45,9\n", rows.replace('\n', ",1\n")));
+    assert_eq!(outcome.predictions().len(), 9);
+    assert!(outcome.err.contains("totals or averages of other rows on line 11"), "{}", outcome.err);
+}
+
+#[test]
+fn a_doubled_and_an_absent_column_are_both_named() {
+    let outcome = Folder::with_model().pipe("predict m -", "a,a,same\n1,2,1\n");
+    assert!(outcome.err.contains("\"kind\"") && outcome.err.contains("named \"a\""), "{}", outcome.err);
+}
+
+#[test]
+fn a_fit_on_one_row_says_what_it_is_worth() {
+    assert!(Folder::new().pipe("fit - -o m", "a,y\n1,2\n").out.contains("the model only repeats its target"));
+}
+
+#[test]
+fn a_partitioned_folder_is_predicted_and_scored() {
+    let folder = Folder::with_model();
+    for (kind, y) in [("02", 12), ("x", 2)] {
+        std::fs::create_dir_all(folder.0.path().join(format!("new/kind={kind}"))).unwrap();
+        folder.write(&format!("new/kind={kind}/0.csv"), &format!("a,same,y\n1,1,{y}\n"));
+    }
+    assert_eq!(folder.pipe("predict m new --keep kind", "").predictions(), [2.0, 12.0]);
+    let score = folder.json("score m new");
+    assert!(score["rows"] == 2 && score["rmse"].as_f64() < Some(1e-3), "{score}");
+    folder.fails("predict m new -o new/kind=x/0.csv", "", 2, "is also an input");
+}

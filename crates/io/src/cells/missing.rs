@@ -1,16 +1,51 @@
 //! Which cells stand for no value. An empty one always does.
 
 use opticom_table::MISSING_MARKS;
+use opticom_table::time::{FIRST_YEAR, parse_time};
 
-use super::{parse_number, parse_time};
+use super::parse_number;
 use crate::Decimal;
 
 /// These could be labels, and so are missing only among numbers and dates.
-const NUMBER_MARKS: [&str; 9] = ["None", "NaT", "-nan", "n.a.", "-", "--", "–", "—", "."];
+const NUMBER_MARKS: [&str; 6] = ["None", "NaT", "-nan", "n.a.", "-", "."];
+/// The same, but a column without any value keeps these as labels.
+const RARE_MARKS: [&str; 18] = [
+    "missing",
+    "n.a",
+    "n.d.",
+    "n/d",
+    "ND",
+    "NM",
+    "NR",
+    "#DIV/0!",
+    "#VALUE!",
+    "#REF!",
+    "#NAME?",
+    "#NUM!",
+    "#NULL!",
+    "#NV",
+    "#WERT!",
+    "-1.#IND",
+    "1.#QNAN",
+    "-nan(ind)",
+];
+/// So is a run of any one of these, but for a lone `x`.
+const FILLERS: [char; 15] = ['-', '–', '—', '−', '_', '*', '.', '…', '?', ':', '/', '#', 'M', 'X', 'x'];
 
-/// Whether a cell is empty, or is what programs and people usually write for a missing number or date.
+/// Whether a cell is empty, or is what programs and people write for a missing number or date.
 pub(crate) fn is_usual_mark(cell: &[u8]) -> bool {
-    cell.is_empty() || MISSING_MARKS.iter().chain(&NUMBER_MARKS).any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
+    let is_run = |text: &str| FILLERS.iter().any(|&filler| text.trim_start_matches(filler).is_empty());
+    let is_filler = || !cell.eq_ignore_ascii_case(b"x") && str::from_utf8(cell).is_ok_and(is_run);
+    is_common_mark(cell) || is_among(&RARE_MARKS, cell) || is_filler()
+}
+
+/// Whether it is a mark even where no cell has a value.
+pub(super) fn is_common_mark(cell: &[u8]) -> bool {
+    cell.is_empty() || is_among(&MISSING_MARKS, cell) || is_among(&NUMBER_MARKS, cell)
+}
+
+fn is_among(marks: &[&str], cell: &[u8]) -> bool {
+    marks.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// The marks of one file: the usual ones, or those that the user gave in their place.
@@ -28,7 +63,7 @@ impl Missing {
         let marks = || texts.iter().map(String::as_bytes);
         // A format may have stored the mark in single precision.
         let numbers = marks().filter_map(any_number).flat_map(|number| [number, (number as f32).into()]).collect();
-        let times = marks().filter_map(|mark| parse_time(mark)?.under(None)).collect();
+        let times = marks().filter_map(|mark| parse_time(mark, FIRST_YEAR)?.under(None)).collect();
         Self { given: given.is_some(), texts, numbers, times }
     }
 

@@ -1,21 +1,22 @@
 //! The type rules of every format: what a cell means, and what a column of such cells is.
 
+mod dates;
 mod missing;
 mod number;
+mod pattern;
 mod rule;
 mod sink;
 mod survey;
-mod time;
+mod unit;
 
 pub(crate) use missing::{Missing, is_usual_mark};
-pub(crate) use number::{decimal_shown, parse_flag, parse_number};
-pub(crate) use rule::Rule;
+pub(crate) use number::{decimal_shown, is_number, parse_flag, parse_number};
+use opticom_table::time::{FIRST_YEAR, parse_time};
+pub(crate) use pattern::Pattern;
+pub(crate) use rule::{Reading, Rule};
 pub(crate) use sink::{Cell, Sink, utf8};
-pub(crate) use survey::Survey;
-pub use time::format_time;
-#[cfg(feature = "arrow")]
-pub(crate) use time::join_seconds;
-pub(crate) use time::parse_time;
+pub(crate) use survey::{Context, Survey};
+pub(crate) use unit::is_known as is_known_unit;
 
 use crate::{DateOrder, Decimal};
 
@@ -26,9 +27,11 @@ pub(crate) struct Spelling {
     pub dates: Option<DateOrder>,
 }
 
-/// Whether a cell is a number, a truth value or a time in any spelling.
+/// Whether a cell is a number, a truth value or a time in any spelling, or a number with a common unit.
 pub(crate) fn is_value(cell: &[u8]) -> bool {
-    [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| parse_number(cell, decimal).is_some())
+    let is_measure = |own: unit::Quantity| !own.is_like_code() && unit::is_known(own.unit);
+    is_number(cell)
         || parse_flag(cell).is_some()
-        || parse_time(cell).is_some()
+        || parse_time(cell, FIRST_YEAR).is_some()
+        || unit::Quantity::parse(cell).is_some_and(is_measure)
 }

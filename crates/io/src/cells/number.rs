@@ -4,6 +4,7 @@ use crate::Decimal;
 
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 const MINUS_SIGNS: [char; 3] = ['-', '−', '–'];
+const FOOTNOTE_MARKS: [char; 4] = ['*', '#', '†', '‡'];
 /// Beside the other decimal mark, these may separate thousands.
 const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
@@ -15,6 +16,11 @@ pub(crate) fn parse_number(cell: &[u8], decimal: Decimal) -> Option<f64> {
         _ if cell.first().is_none_or(u8::is_ascii_alphabetic) => None,
         _ => parse_formatted(str::from_utf8(cell).ok()?, decimal),
     }
+}
+
+/// Whether either decimal mark reads it.
+pub(crate) fn is_number(cell: &[u8]) -> bool {
+    [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| parse_number(cell, decimal).is_some())
 }
 
 /// `true` is 1 and `false` is 0, in any letter case.
@@ -34,7 +40,11 @@ pub(crate) fn decimal_shown(cell: &[u8]) -> Option<Decimal> {
 fn parse_formatted(text: &str, decimal: Decimal) -> Option<f64> {
     let (point, thousands) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
     let bare = |text| str::trim_matches(text, |c: char| c.is_whitespace() || CURRENCIES.contains(&c));
-    let text = bare(text);
+    // A spreadsheet's accounting format writes zero as a currency and a dash.
+    if text.contains(CURRENCIES) && bare(text) == "-" {
+        return Some(0.0);
+    }
+    let text = bare(text.trim_end_matches(FOOTNOTE_MARKS));
     let negated = text.strip_prefix(MINUS_SIGNS).or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
     let negated = negated.or_else(|| text.strip_suffix('-').filter(|digits| digits.contains(point)));
     let text = bare(negated.or_else(|| text.strip_prefix('+')).unwrap_or(text));

@@ -1,9 +1,11 @@
 //! Where a block pours the cells of one column.
 
 use foldhash::HashMap;
-use opticom_table::{Labels, Values};
+use opticom_table::time::format_time;
+use opticom_table::{Labels, Values, number_label};
 
-use super::{Missing, Rule, Survey, format_time, parse_flag, parse_number, parse_time};
+use super::unit::{Quantity, is_same_unit};
+use super::{Missing, Reading, Rule, Survey, parse_flag, parse_number};
 use crate::{Cause, DateOrder, Decimal, Remedy, Want};
 
 /// A cell of a format that stores types.
@@ -21,7 +23,9 @@ pub(crate) enum Cell<'a> {
 /// Collects one column of one block.
 #[derive(Debug)]
 pub(crate) struct Sink<'a> {
-    pub rule: Rule,
+    /// That of the reading, where the loop over a row finds it at once.
+    rule: Rule,
+    reading: &'a Reading,
     /// Takes the cells of a skipped column.
     pub survey: Option<Box<Survey>>,
     missing: &'a Missing,
@@ -56,8 +60,8 @@ impl LabelSink {
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(rule: Rule, missing: &'a Missing) -> Self {
-        Self { rule, survey: None, missing, numbers: Vec::new(), labels: None }
+    pub fn new(reading: &'a Reading, missing: &'a Missing) -> Self {
+        Self { rule: reading.rule, reading, survey: None, missing, numbers: Vec::new(), labels: None }
     }
 
     /// Whether cells would be thrown away.
@@ -65,11 +69,26 @@ impl<'a> Sink<'a> {
         matches!(self.rule, Rule::Skip | Rule::Blank) && self.survey.is_none()
     }
 
+    /// Forgets the cells so far. A survey keeps them, as counting some twice hardly moves its verdict.
+    pub fn rewind(&mut self) {
+        (self.numbers, self.labels) = (Vec::new(), None);
+    }
+
+    /// Takes the cells that a sparse format has left out.
+    pub fn push_zeros(&mut self, count: usize) -> Result<(), Cause> {
+        match self.rule {
+            Rule::Numbers { .. } => self.numbers.resize(self.numbers.len() + count, 0.0),
+            _ if self.is_idle() => {}
+            _ => (0..count).try_for_each(|_| self.push(b"0"))?,
+        }
+        Ok(())
+    }
+
     pub fn reserve(&mut self, rows: usize) {
         match self.rule {
-            Rule::Numbers { .. } | Rule::Times(_) => self.numbers.reserve(rows),
+            Rule::Numbers { .. } | Rule::Times { .. } => self.numbers.reserve(rows),
             Rule::Labels | Rule::Text => self.labels.get_or_insert_default().labels.codes.reserve(rows),
-            Rule::Skip | Rule::Blank => {}
+            Rule::Skip | Rule::Blank | Rule::Refused(_) => {}
         }
     }
 
@@ -99,12 +118,16 @@ impl<'a> Sink<'a> {
 
     /// Takes a cell without padding.
     pub fn push(&mut self, cell: &[u8]) -> Result<(), Cause> {
-        let missing = self.missing;
+        let Self { missing, reading, .. } = *self;
         match self.rule {
-            Rule::Skip | Rule::Blank => self.survey.iter_mut().for_each(|survey| survey.add(cell, missing)),
-            Rule::Numbers { .. } | Rule::Times(_) if missing.is_listed(cell) => self.numbers.push(f64::NAN),
-            Rule::Numbers { decimal, want } => self.numbers.push(read_number(cell, decimal, want, missing)?),
-            Rule::Times(order) => self.numbers.push(read_time(cell, order, missing)?),
+            Rule::Skip | Rule::Blank => self.survey.iter_mut().for_each(|survey| survey.add(cell, reading, missing)),
+            Rule::Numbers { .. } | Rule::Times { .. } if missing.is_listed(cell) => self.numbers.push(f64::NAN),
+            Rule::Numbers { decimal, want } => self.numbers.push(read_number(cell, decimal, want, reading, missing)?),
+            Rule::Times { order, first_year } => {
+                self.numbers.push(read_time(cell, order, first_year, reading, missing)?)
+            }
+            Rule::Refused(_) if missing.is_mark_among_values(cell) => self.numbers.push(f64::NAN),
+            Rule::Refused(refusal) => return Err(Cause::cell_with(cell, refusal.problem().0, refusal.problem().1)),
             Rule::Labels => self.labels.get_or_insert_default().push(cell, || missing.is_mark(cell))?,
             Rule::Text => self.labels.get_or_insert_default().push(cell, || false)?,
         }
@@ -122,9 +145,9 @@ impl<'a> Sink<'a> {
                 self.numbers.push(i64::try_from(number).map_or_else(|_| number as f64, |short| short as f64));
             }
             (Cell::Flag(flag), Rule::Numbers { .. }) => self.numbers.push(u8::from(flag).into()),
-            (Cell::Time(seconds), Rule::Times(_)) => self.numbers.push(seconds),
+            (Cell::Time(seconds), Rule::Times { .. }) => self.numbers.push(seconds),
             (Cell::Number(number), _) if number.is_nan() => return self.push(b""),
-            (Cell::Number(number), _) => return self.push(number.to_string().as_bytes()),
+            (Cell::Number(number), _) => return self.push(number_label(number).as_bytes()),
             (Cell::Integer(number), _) => return self.push(number.to_string().as_bytes()),
             (Cell::Flag(flag), _) => return self.push(flag.to_string().as_bytes()),
             (Cell::Time(seconds), _) => return self.push(format_time(seconds).as_bytes()),
@@ -140,7 +163,7 @@ impl<'a> Sink<'a> {
                 self.missing.blank_numbers(&mut self.numbers);
                 Some(Values::from(self.numbers))
             }
-            Rule::Times(_) => {
+            Rule::Times { .. } | Rule::Refused(_) => {
                 self.missing.blank_times(&mut self.numbers);
                 Some(Values::Time(ndarray::Array1::from(self.numbers).into()))
             }
@@ -153,7 +176,24 @@ pub(crate) fn utf8(cell: &[u8]) -> Result<&str, Cause> {
     str::from_utf8(cell).map_err(|_| Cause::cell_with(cell, "is not UTF-8", Some(Remedy::Encoding)))
 }
 
-fn read_number(cell: &[u8], decimal: Option<Decimal>, want: Want, missing: &Missing) -> Result<f64, Cause> {
+fn read_number(
+    cell: &[u8],
+    decimal: Option<Decimal>,
+    want: Want,
+    reading: &Reading,
+    missing: &Missing,
+) -> Result<f64, Cause> {
+    if let Some(unit) = &reading.unit
+        && let Some(quantity) = Quantity::parse(cell).filter(|_| !missing.is_mark(cell))
+    {
+        if !is_same_unit(quantity.unit, unit) {
+            return Err(Cause::Format(format!(
+                "{:?} has another unit than {unit:?}; convert the column to one unit",
+                String::from_utf8_lossy(cell)
+            )));
+        }
+        return read_number(quantity.number, decimal, want, &Reading::new(reading.rule), missing);
+    }
     let either = || (parse_number(cell, Decimal::Point), parse_number(cell, Decimal::Comma));
     let number = match decimal {
         Some(decimal) => parse_number(cell, decimal),
@@ -175,8 +215,14 @@ fn read_number(cell: &[u8], decimal: Option<Decimal>, want: Want, missing: &Miss
     Err(Cause::cell_with(cell, problem, remedy))
 }
 
-fn read_time(cell: &[u8], order: Option<DateOrder>, missing: &Missing) -> Result<f64, Cause> {
-    let (problem, remedy) = match parse_time(cell).map(|readings| readings.under(order)) {
+fn read_time(
+    cell: &[u8],
+    order: Option<DateOrder>,
+    first_year: i32,
+    reading: &Reading,
+    missing: &Missing,
+) -> Result<f64, Cause> {
+    let (problem, remedy) = match reading.time(cell, first_year).map(|readings| readings.under(order)) {
         Some(Some(seconds)) => return Ok(seconds),
         Some(None) if order.is_some() => ("has day and month in another order than the rest of the column", None),
         Some(None) => ("may have the day or the month first", Some(Remedy::DateOrder)),

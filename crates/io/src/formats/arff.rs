@@ -1,14 +1,18 @@
 //! Weka's attribute-relation format: declared attributes, then dense or sparse rows.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Block, Declared, Opened, Poured, sparse};
-use crate::cells::{Sink, utf8};
+use crate::cells::{Pattern, Sink, is_number, utf8};
+use crate::limits::Consumed;
 use crate::text::{Dialect, Fields, Lines, Text};
 use crate::{Cause, DateOrder, ReadError, Want, limits};
 
 const COMMAS: Dialect = Dialect { delimiter: b',', arff: true };
 const BLANKS: Dialect = Dialect { delimiter: b' ', arff: true };
+/// The name of the column that holds the rows' own weights.
+const WEIGHTS: &str = "{weight}";
 
 pub(super) fn is_arff(head: &[u8]) -> bool {
     first_statement(head)
@@ -28,6 +32,33 @@ fn after_keyword<'a>(line: &'a [u8], keyword: &str) -> Option<&'a [u8]> {
     start.eq_ignore_ascii_case(keyword.as_bytes()).then_some(rest.trim_ascii())
 }
 
+/// A line's row and its weight, without any comment. Quotes hide the marks of both.
+fn split(line: &[u8]) -> (&[u8], Option<&[u8]>) {
+    let (mut quote, mut is_escaped, mut brace, mut end) = (None, false, None, line.len());
+    for (position, &byte) in line.iter().enumerate() {
+        let starts_field = || line[..position].last().is_none_or(|before| b", \t{".contains(before));
+        match byte {
+            _ if std::mem::take(&mut is_escaped) => {}
+            b'\\' if quote.is_some() => is_escaped = true,
+            _ if quote.is_some() => quote = quote.filter(|&quote| quote != byte),
+            b'"' | b'\'' if starts_field() => quote = Some(byte),
+            b'{' => brace = Some(position),
+            b'%' => {
+                end = position;
+                break;
+            }
+            _ => {}
+        }
+    }
+    let before = brace.map(|brace| line[..brace].trim_ascii()).filter(|row| !row.is_empty());
+    match (before, brace.map(|brace| line[brace..end].trim_ascii())) {
+        (Some(row), Some([b'{', weight @ .., b'}'])) if is_number(weight.trim_ascii()) => {
+            (row.strip_suffix(b",").unwrap_or(row).trim_ascii(), Some(weight.trim_ascii()))
+        }
+        _ => (line[..end].trim_ascii(), None),
+    }
+}
+
 #[derive(Default)]
 struct Attributes {
     names: Vec<String>,
@@ -37,7 +68,7 @@ struct Attributes {
     dates: Option<DateOrder>,
 }
 
-pub(super) fn open(mut lines: Lines) -> Result<Opened, ReadError> {
+pub(super) fn open(mut lines: Lines, consumed: &Consumed, again: Option<sparse::Again>) -> Result<Opened, ReadError> {
     let (mut attributes, mut in_header) = (Attributes::default(), true);
     while in_header {
         let header_lines = |text: &[u8]| {
@@ -58,14 +89,28 @@ pub(super) fn open(mut lines: Lines) -> Result<Opened, ReadError> {
             }
         }
     }
-    let Attributes { names, declared, zeros, dates } = attributes;
+    let Attributes { mut names, mut declared, zeros, dates } = attributes;
     if names.is_empty() {
         return Err(Cause::format("the ARFF header declares no attribute").into());
     }
-    let has_blanks = first_statement(lines.head()?).is_some_and(|row| !row.contains(&b',') && row[0] != b'{');
+    // The first row with a weight may be anywhere.
+    let mut has_weights = false;
+    lines = sparse::scan(lines, consumed, again, |text| {
+        has_weights =
+            has_weights || (text.bytes.contains(&b'{') && text.lines().any(|(line, _)| split(line).1.is_some()));
+        Ok(())
+    })?;
+    let has_blanks = first_statement(lines.head()?)
+        .map(split)
+        .is_some_and(|(row, _)| !row.contains(&b',') && !row.starts_with(b"{"));
     let (dialect, zeros) = (if has_blanks && names.len() > 1 { BLANKS } else { COMMAS }, Arc::new(zeros));
     let blocks = sparse::blocks(lines, names.len(), move |text| Rows { text, dialect, zeros: zeros.clone() });
-    let mut opened = Opened::new(names, declared, blocks);
+    let weights = has_weights.then_some(names.len());
+    if has_weights {
+        names.push(WEIGHTS.to_owned());
+        declared.push(Declared::Type(Want::Numbers));
+    }
+    let mut opened = Opened { weights, ..Opened::new(names, declared, blocks) };
     (opened.spelling.dates, opened.null) = (dates, Some("?"));
     Ok(opened)
 }
@@ -95,7 +140,15 @@ impl Attributes {
                 Some(b'M') => Some(DateOrder::MonthFirst),
                 _ => self.dates,
             };
-            (Declared::Type(Want::Times), b"1970-01-01".to_vec())
+            let line = [pattern, b"\n"].concat();
+            let mut fields = Fields::new(&line, BLANKS, 0);
+            let quoted = matches!(pattern, [b'"' | b'\'', ..])
+                .then(|| fields.field().map(|field| field.0))
+                .transpose()
+                .map_err(unclosed)?;
+            let pattern =
+                Some(utf8(quoted.unwrap_or(split(pattern).0))?).filter(|own| !own.is_empty()).and_then(Pattern::new);
+            (pattern.map_or(Declared::Type(Want::Times), Declared::Times), b"1970-01-01T00:00Z".to_vec())
         } else {
             return Err(Cause::cell(declaration, "is not a name followed by numeric, string, date or {labels}"));
         };
@@ -114,15 +167,29 @@ struct Rows {
 
 impl Block for Rows {
     fn pour(&self, sinks: &mut [Sink]) -> Result<Poured, ReadError> {
-        let (mut fields, mut poured) =
-            (Fields::new(&self.text.bytes, self.dialect, self.text.first_line), Poured::default());
+        let (sinks, weights) = sinks.split_at_mut(self.zeros.len());
+        let (mut poured, mut rows) = (Poured::default(), Cow::Borrowed(&self.text.bytes));
+        if !weights.is_empty() || rows.contains(&b'%') {
+            rows = Cow::Owned(Vec::new());
+            for (line, number) in self.text.lines() {
+                let (row, weight) = split(line);
+                rows.to_mut().extend(row.iter().chain(b"\n"));
+                if let Some(sink) = weights.first_mut().filter(|_| !matches!(row, [] | [0x1a])) {
+                    sink.push(weight.unwrap_or(b"1")).map_err(|cause| cause.in_cell(number, sinks.len()))?;
+                }
+            }
+        }
+        let mut fields = Fields::new(&rows, self.dialect, self.text.first_line);
         while !fields.rest().is_empty() {
             let line = fields.line;
             match fields.rest_of_line().trim_ascii() {
-                [] | [b'%', ..] | [0x1a] => fields.skip_line(),
+                [] | [0x1a] => fields.skip_line(),
                 [b'{', .., b'}'] => self.pour_sparse(&mut fields, sinks).map(|()| poured.add_row(line))?,
                 [b'{', ..] => return Err(Cause::format("a sparse row must end with }").at(line)),
-                _ => fields.pour_row(sinks).map(|()| poured.add_row(line))?,
+                _ => match fields.pour_row(sinks)? {
+                    None => poured.add_row(line),
+                    Some(length) => return Err(Cause::fields(sinks.len(), length).at(line)),
+                },
             }
         }
         Ok(poured)

@@ -4,9 +4,10 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayAccessor, RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, DataType, Schema, TimeUnit};
+use opticom_table::time::join_seconds;
 
 use super::{Block, Blocks, Declared, Opened, Poured, guarded};
-use crate::cells::{Cell, Sink, join_seconds};
+use crate::cells::{Cell, Sink};
 use crate::{Cause, ReadError, Remedy, Want, limits};
 
 /// Larger record batches are cut into blocks of about this many cells, and at least this many rows.
@@ -15,7 +16,7 @@ const BLOCK_ROWS: usize = 256;
 
 pub(crate) fn open(batches: impl RecordBatchReader + Send + 'static) -> Result<Opened, ReadError> {
     let schema = batches.schema();
-    described(&schema, blocks(batches, (0..schema.fields().len()).collect(), None))
+    described(&schema, blocks(batches, (0..schema.fields().len()).collect()))
 }
 
 pub(super) fn described(schema: &Schema, blocks: Blocks) -> Result<Opened, ReadError> {
@@ -23,17 +24,27 @@ pub(super) fn described(schema: &Schema, blocks: Blocks) -> Result<Opened, ReadE
     let declare = |data_type: &DataType| match data_type {
         DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => Declared::Text,
         DataType::Binary | DataType::LargeBinary | DataType::BinaryView => Declared::Text,
+        DataType::Null => Declared::Nothing,
         DataType::Dictionary(..) | DataType::FixedSizeBinary(_) => Declared::Type(Want::Labels),
         DataType::Timestamp(..) | DataType::Date32 | DataType::Date64 | DataType::Time32(_) | DataType::Time64(_) => {
             Declared::Type(Want::Times)
         }
         _ => Declared::Type(Want::Numbers),
     };
-    // pandas stores an unnamed index under such a name.
-    let name = |name: &str| if name.starts_with("__index_level_") { String::new() } else { name.to_owned() };
+    let name = |name: &str| if is_unnamed_index(name) { String::new() } else { name.to_owned() };
     let (names, declared) =
         schema.fields().iter().map(|field| (name(field.name()), declare(field.data_type()))).unzip();
-    Ok(Opened::new(names, declared, blocks))
+    // pandas stores an index last, but it comes first in the frame and in its CSV.
+    let pandas: serde_json::Value =
+        schema.metadata().get("pandas").and_then(|json| json.parse().ok()).unwrap_or_default();
+    let index = pandas["index_columns"].as_array().into_iter().flatten();
+    let leading = index.filter_map(|name| schema.index_of(name.as_str()?).ok()).collect();
+    Ok(Opened { leading, may_have_summaries: true, ..Opened::new(names, declared, blocks) })
+}
+
+/// Whether pandas or Dask stores an index without a name under this one.
+pub fn is_unnamed_index(name: &str) -> bool {
+    name.starts_with("__index_level_") || name == "__null_dask_index__"
 }
 
 /// The rows of one block, for a table of that many columns.
@@ -41,11 +52,10 @@ pub(super) fn block_rows(columns: usize) -> usize {
     BLOCK_ROWS.max(BLOCK_CELLS / columns.max(1))
 }
 
-/// `columns` has the place in the table of each column of the batches. `stored` is the size of their file, if any.
+/// `columns` has the place in the table of each column of the batches.
 pub(super) fn blocks(
     mut batches: impl Iterator<Item = Result<RecordBatch, ArrowError>> + Send + 'static,
     columns: Vec<usize>,
-    stored: Option<u64>,
 ) -> Blocks {
     let (mut rest, mut rows) = (None::<RecordBatch>, 0);
     let mut next = move || {
@@ -56,7 +66,6 @@ pub(super) fn blocks(
         rest = (length < batch.num_rows()).then(|| batch.slice(length, batch.num_rows() - length));
         let block = Rows { batch: batch.slice(0, length), columns: columns.clone(), first_row: rows + 1 };
         rows += length as u64;
-        stored.into_iter().try_for_each(|stored| limits::check_cells(stored, rows, columns.len()))?;
         Ok(Some(Box::new(block) as Box<dyn Block>))
     };
     Box::new(std::iter::from_fn(move || guarded(&mut next).transpose()))
@@ -115,7 +124,13 @@ fn cells(array: &dyn Array) -> Option<Cells<'_>> {
     }
     // Going through the digits rounds as reading them from text does.
     fn decimal<'a>(digits: impl std::fmt::Display, scale: i8) -> Cell<'a> {
-        Cell::Number(format!("{digits}e{}", -i32::from(scale)).parse().unwrap_or(f64::NAN))
+        let text = format!("{digits}e{}", -i32::from(scale));
+        // A whole number keeps all its digits, as it may be a code.
+        let whole = text.split_once('e').and_then(|(digits, _)| {
+            let (digits, unit) = (digits.parse::<i128>().ok()?, 10_i128.checked_pow(scale.try_into().ok()?)?);
+            (digits % unit == 0).then_some(digits / unit)
+        });
+        whole.map_or_else(|| Cell::Number(text.parse().unwrap_or(f64::NAN)), Cell::Integer)
     }
     fn text(text: &str) -> Cell<'_> {
         Cell::Text(text.as_bytes().trim_ascii())

@@ -1,9 +1,10 @@
-//! LIBSVM: each line has a target and then `index:value` pairs. Indices start at 1, and an absent entry is 0.
+//! LIBSVM: each line has a target and then `index:value` pairs. Index i is the column `xi`, and an absent entry is 0.
 
-use std::io::Cursor;
+use std::ops::Range;
 
-use super::{Block, Declared, Opened, Poured, numbered_name, sparse};
-use crate::cells::{Cell, Sink};
+use super::{Block, Declared, Opened, Poured, sparse};
+use crate::cells::Sink;
+use crate::limits::Consumed;
 use crate::text::{Lines, Text};
 use crate::{Cause, ReadError, Want, limits};
 
@@ -24,29 +25,35 @@ pub(super) fn is_libsvm(head: &[u8]) -> bool {
     head.split(|&byte| byte == b'\n').take(20).all(fits) && pairs > 0
 }
 
-/// Without `columns`, a first pass finds the largest index. `again` opens the text anew, if that can be done.
+/// Without `indices`, a first pass finds the largest, and whether they start at 0 or at 1.
 pub(super) fn open(
     mut lines: Lines,
-    columns: Option<usize>,
-    again: Option<impl FnOnce() -> Result<Lines, ReadError>>,
+    indices: Option<Range<usize>>,
+    consumed: &Consumed,
+    again: Option<sparse::Again>,
 ) -> Result<Opened, ReadError> {
-    let mut inputs = columns.unwrap_or(0);
-    if columns.is_none() {
-        let mut held = Vec::new();
-        while let Some(text) = lines.next(<[u8]>::len)? {
+    let Range { mut start, mut end } = indices.clone().unwrap_or(1..1);
+    if indices.is_none() {
+        let mut bytes = 0;
+        lines = sparse::scan(lines, consumed, again, |text| {
             for (line, number) in text.lines() {
                 for entry in split(line).1 {
-                    inputs = inputs.max(entry.map_err(|cause| cause.at(number))?.0);
+                    let index = entry.map_err(|cause| cause.at(number))?.0;
+                    (start, end) = (start.min(index), end.max(index.saturating_add(1)));
                 }
-                limits::check_columns(inputs).map_err(|cause| cause.at(number))?;
+                limits::check_columns(end - start).map_err(|cause| cause.at(number))?;
             }
-            held.extend(again.is_none().then_some(text.bytes).into_iter().flatten());
-        }
-        lines = again.map_or_else(|| Ok(Lines::new(Box::new(Cursor::new(held)))), |again| again())?;
+            bytes += text.bytes.len() as u64;
+            Ok(consumed.check_rows(bytes, text.first_line + text.lines as u64, end - start)?)
+        })?;
     }
-    limits::check_columns(inputs)?;
-    let names = (0..inputs).map(numbered_name).chain(["y".to_owned()]).collect();
-    Ok(Opened::new(names, vec![Declared::Type(Want::Numbers); inputs + 1], sparse::blocks(lines, inputs + 1, Rows)))
+    limits::check_columns(end - start)?;
+    let names: Vec<String> = (start..end).map(|index| format!("x{index}")).chain(["y".to_owned()]).collect();
+    let (declared, blocks) = (
+        vec![Declared::Type(Want::Numbers); names.len()],
+        sparse::blocks(lines, names.len(), move |text| Rows(text, start)),
+    );
+    Ok(Opened { indices: Some(start..end), ..Opened::new(names, declared, blocks) })
 }
 
 /// An index and its value.
@@ -66,34 +73,47 @@ fn split(line: &[u8]) -> (Option<&[u8]>, impl Iterator<Item = Result<Entry<'_>, 
     (words.next_if(|word| !word.contains(&b':')), words.map(entry))
 }
 
-struct Rows(Text);
+/// Some lines, and the first index of their file.
+struct Rows(Text, usize);
 
 impl Block for Rows {
     fn pour(&self, sinks: &mut [Sink]) -> Result<Poured, ReadError> {
         let (mut poured, target_column) = (Poured::default(), sinks.len() - 1);
-        let mut cells = vec![None; sinks.len()];
+        // The rows that each sink has got.
+        let mut filled = vec![0; sinks.len()];
+        sinks.iter_mut().for_each(|sink| sink.reserve(self.0.lines));
         for (line, number) in self.0.lines() {
             let (target, entries) = split(line);
             let mut entries = entries.peekable();
             if target.is_none() && entries.peek().is_none() {
                 continue;
             }
-            for entry in entries {
-                let fault = match entry.map_err(|cause| cause.at(number))? {
-                    (0, _) => "LIBSVM indices start at 1, but this line has index 0".to_owned(),
-                    // Past the model's inputs.
-                    (index, _) if index > target_column => continue,
-                    (index, value) if cells[index - 1].replace(value).is_none() => continue,
-                    (index, _) => format!("index {index} comes twice"),
+            let mut push = |column: usize, cell: &[u8]| {
+                let Some(zeros) = poured.rows.checked_sub(std::mem::replace(&mut filled[column], poured.rows + 1))
+                else {
+                    return Err(Cause::Format(format!("index {} comes twice", column + self.1)).at(number));
                 };
-                return Err(Cause::Format(fault).at(number));
+                let sink = &mut sinks[column];
+                sink.push_zeros(zeros).and_then(|()| sink.push(cell)).map_err(|cause| cause.in_cell(number, column))
+            };
+            for entry in entries {
+                let (index, value) = entry.map_err(|cause| cause.at(number))?;
+                match index.checked_sub(self.1) {
+                    None => {
+                        return Err(
+                            Cause::format("this line has index 0, but the model's indices start at 1").at(number)
+                        );
+                    }
+                    Some(column) if column < target_column => push(column, value)?,
+                    // Past the model's inputs.
+                    Some(_) => {}
+                }
             }
-            cells[target_column] = target.or(Some(b""));
-            for (column, (sink, cell)) in sinks.iter_mut().zip(&mut cells).enumerate() {
-                let cell = cell.take().map_or(Cell::Number(0.0), Cell::Text);
-                sink.push_typed(cell).map_err(|cause| cause.in_cell(number, column))?;
-            }
+            push(target_column, target.unwrap_or_default())?;
             poured.add_row(number);
+        }
+        for (column, (sink, filled)) in sinks.iter_mut().zip(filled).enumerate() {
+            sink.push_zeros(poured.rows - filled).map_err(|cause| cause.in_cell(self.0.first_line, column))?;
         }
         Ok(poured)
     }

@@ -3,11 +3,11 @@
 mod arff;
 #[cfg(feature = "arrow")]
 pub(crate) mod arrow;
+mod constants;
 mod delimited;
 mod guard;
 #[cfg(feature = "arrow-ipc")]
 mod ipc;
-mod layout;
 mod libsvm;
 #[cfg(feature = "parquet")]
 mod parquet;
@@ -15,13 +15,13 @@ mod sparse;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::ops::Range;
 
 use opticom_table::RowLines;
 
 use self::guard::guarded;
-use crate::cells::{Sink, Spelling};
+use crate::cells::{Pattern, Sink, Spelling};
+use crate::limits::Consumed;
 use crate::source::Bytes;
 use crate::text::Lines;
 use crate::{Cause, Format, Note, ReadError, ReadOptions, Source, Want};
@@ -43,15 +43,25 @@ pub(crate) type Blocks = Box<dyn Iterator<Item = Result<Box<dyn Block>, ReadErro
 type Projection = Box<dyn FnOnce(Vec<usize>) -> Result<Blocks, ReadError> + Send>;
 
 /// The rows that a block had.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub(crate) struct Poured {
     pub rows: usize,
     pub lines: RowLines,
     /// Skipped rows that could have been rows of missing values.
     pub empty_rows: u64,
+    /// Each thing that was skipped or assumed, with the first line where it was.
+    pub remarks: Vec<(u64, &'static str)>,
+    /// The number of the file's last rows that have a label like "Total", in whichever column.
+    pub labelled_at_end: usize,
 }
 
 impl Poured {
+    fn remark(&mut self, line: u64, what: &'static str) {
+        if self.remarks.iter().all(|known| known.1 != what) {
+            self.remarks.push((line, what));
+        }
+    }
+
     #[inline]
     fn add_row(&mut self, line: u64) {
         self.lines.set(self.rows, line);
@@ -60,12 +70,14 @@ impl Poured {
 }
 
 /// What a format says of a column's type.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Declared {
     Nothing,
     /// Strings, which may still be dates or numbers.
     Text,
     Type(Want),
+    /// Times in this spelling.
+    Times(Pattern),
 }
 
 /// A file whose header has been read.
@@ -84,7 +96,17 @@ pub(crate) struct Opened {
     /// In a format that stores columns apart, this makes the blocks once it is known which columns are needed.
     pub projected: Option<Projection>,
     /// The stored bytes read so far, in a format that is read from front to back.
-    pub consumed: Arc<AtomicU64>,
+    pub consumed: Consumed,
+    /// The columns that come before all others in the table, wherever they are in the file.
+    pub leading: Vec<usize>,
+    /// The column that the format itself calls the weights.
+    pub weights: Option<usize>,
+    /// The indices of a sparse format's inputs.
+    pub indices: Option<Range<usize>>,
+    /// The cells of the last columns, which the file does not store.
+    pub constants: Vec<String>,
+    /// Whether people may have added rows of totals.
+    pub may_have_summaries: bool,
 }
 
 impl Opened {
@@ -99,17 +121,51 @@ impl Opened {
             notes: Vec::new(),
             blocks,
             projected: None,
-            consumed: Arc::default(),
+            consumed: Consumed::default(),
+            leading: Vec::new(),
+            weights: None,
+            indices: None,
+            constants: Vec::new(),
+            may_have_summaries: false,
         }
+    }
+
+    /// Adds a leading column with one cell for all rows.
+    pub fn add_constant(&mut self, name: String, cell: String) {
+        self.leading.insert(self.constants.len(), self.names.len());
+        self.names.push(name);
+        self.declared.push(Declared::Nothing);
+        self.constants.push(cell);
     }
 
     /// Says which columns are needed, in rising order. It must come before the first block is read.
     pub fn project(&mut self, columns: &[usize]) -> Result<(), ReadError> {
-        if let Some(projected) = self.projected.take() {
-            self.blocks = guarded(|| projected(columns.to_vec()))?;
-        }
+        let stored = &columns[..columns.partition_point(|column| column + self.constants.len() < self.names.len())];
+        let blocks = match self.projected.take() {
+            Some(projected) => guarded(|| projected(stored.to_vec()))?,
+            None => bounded(
+                std::mem::replace(&mut self.blocks, Box::new(std::iter::empty())),
+                self.consumed.clone(),
+                stored.len(),
+            ),
+        };
+        self.blocks = constants::with_constants(blocks, self.constants.clone());
         Ok(())
     }
+}
+
+/// Ends with an error once a file has too many rows or cells for its size.
+fn bounded(blocks: Blocks, consumed: Consumed, columns: usize) -> Blocks {
+    let (mut bytes, mut rows) = (0, 0);
+    Box::new(blocks.map(move |block| {
+        let block = block?;
+        (bytes, rows) = (bytes + block.bytes() as u64, rows + block.rows() as u64);
+        // Rows that were never stored, such as a frame's, have no limit.
+        if consumed.get() > 0 {
+            consumed.check_rows(bytes, rows, columns)?;
+        }
+        Ok(block)
+    }))
 }
 
 /// The name of the column at `position`, counted from 0, in a file that names none.
@@ -117,8 +173,8 @@ pub(crate) fn numbered_name(position: usize) -> String {
     format!("x{}", position + 1)
 }
 
-/// `columns` is the width of a format that would otherwise need a pass to find it.
-pub(crate) fn open(source: &Source, options: &ReadOptions, columns: Option<usize>) -> Result<Opened, ReadError> {
+/// `columns` are the indices of a sparse format's inputs, which would otherwise take a pass to find.
+pub(crate) fn open(source: &Source, options: &ReadOptions, columns: Option<Range<usize>>) -> Result<Opened, ReadError> {
     let bytes = source.open()?;
     let format =
         options.format.or_else(|| format_by_magic(&bytes.start)).or_else(|| format_by_name(&source.extension()));
@@ -147,22 +203,24 @@ fn open_text(
     bytes: Bytes,
     format: Option<Format>,
     options: &ReadOptions,
-    columns: Option<usize>,
+    columns: Option<Range<usize>>,
 ) -> Result<Opened, ReadError> {
     let mut consumed = bytes.consumed.clone();
     let lines_of = |bytes: Bytes| Ok::<_, ReadError>(Lines::new(bytes.decoded(options.encoding.as_deref())?));
     let mut lines = lines_of(bytes)?;
     let is_open = options.delimiter.is_none() && options.header.is_none();
+    let first_pass = consumed.clone();
+    let mut again = || {
+        let bytes = source.open()?;
+        consumed = bytes.consumed.clone();
+        lines_of(bytes)
+    };
+    let again = source.size().map(|_| &mut again as &mut dyn FnMut() -> _);
     let opened = match (format, lines.head()?) {
-        (Some(Format::Arff), _) => arff::open(lines),
-        (None, head) if is_open && arff::is_arff(head) => arff::open(lines),
+        (Some(Format::Arff), _) => arff::open(lines, &first_pass, again),
+        (None, head) if is_open && arff::is_arff(head) => arff::open(lines, &first_pass, again),
         (_, head) if format == Some(Format::Libsvm) || (format.is_none() && is_open && libsvm::is_libsvm(head)) => {
-            let again = || {
-                let bytes = source.open()?;
-                consumed = bytes.consumed.clone();
-                lines_of(bytes)
-            };
-            libsvm::open(lines, columns, source.size().map(|_| again))
+            libsvm::open(lines, columns, &first_pass, again)
         }
         _ => {
             let tab = (options.format == Some(Format::Tsv)).then_some(b'\t');

@@ -104,24 +104,30 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// Pours the next row into one sink a column. It may have surplus fields if they are empty.
-    #[inline]
-    pub fn pour_row(&mut self, sinks: &mut [Sink]) -> Result<(), ReadError> {
-        let (line, start, columns) = (self.line, self.position, sinks.len());
-        let poured = self.pour_fields(sinks);
-        if matches!(poured, Ok(true)) {
-            return Ok(());
-        }
-        // A cell in the wrong column is only a symptom of the wrong number of fields.
-        (self.line, self.position) = (line, start);
+    /// Moves past the next row, and counts its fields. Empty ones beyond so many `columns` do not count.
+    pub fn count(&mut self, columns: usize) -> Result<usize, ReadError> {
         let (mut fields, mut filled) = (0, 0);
         self.row(|field| {
             fields += 1;
             filled = if field.is_empty() && fields > columns { filled } else { fields };
         })?;
-        match poured {
-            Err(error) if filled == columns => Err(error),
-            _ => Err(Cause::Format(format!("the table has {columns} columns, but this row has {filled}")).at(line)),
+        Ok(filled)
+    }
+
+    /// Pours the next row into one sink a column. It may have surplus fields if they are empty. If it has the wrong
+    /// number of fields, that is returned, and the sinks have some of them.
+    #[inline]
+    pub fn pour_row(&mut self, sinks: &mut [Sink]) -> Result<Option<usize>, ReadError> {
+        let (line, start, columns) = (self.line, self.position, sinks.len());
+        let poured = self.pour_fields(sinks);
+        if matches!(poured, Ok(true)) {
+            return Ok(None);
+        }
+        // A cell in the wrong column is only a symptom of the wrong number of fields.
+        (self.line, self.position) = (line, start);
+        match (self.count(columns)?, poured) {
+            (fields, Err(error)) if fields == columns => Err(error),
+            (fields, _) => Ok(Some(fields)),
         }
     }
 

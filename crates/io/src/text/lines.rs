@@ -2,19 +2,25 @@
 
 use std::io::Read;
 
-use memchr::{memchr_iter, memrchr};
+use memchr::{memchr, memchr_iter, memrchr};
 
 use crate::source::Stream;
 use crate::{Cause, ReadError, limits};
 
 /// Long enough to repay a task, and short enough to stay in cache.
 const BLOCK_BYTES: usize = 1 << 20;
+/// The last block has at least this much of the text, so that a footer is never cut in two.
+pub(crate) const TAIL_BYTES: usize = 32 << 10;
 
 /// Whole rows, each ended by a line feed. A carriage return is left only before one.
 pub(crate) struct Text {
     pub bytes: Vec<u8>,
     pub first_line: u64,
     pub lines: usize,
+    /// Whether nothing follows.
+    pub is_last: bool,
+    /// Whether the file ends here without a line feed of its own.
+    pub is_unterminated: bool,
 }
 
 impl Text {
@@ -30,6 +36,7 @@ pub(crate) struct Lines {
     /// The line on which `pending` starts.
     line: u64,
     ended: bool,
+    is_unterminated: bool,
 }
 
 /// The length of the whole lines at the start of `text`.
@@ -39,7 +46,17 @@ pub(crate) fn whole_lines(text: &[u8]) -> usize {
 
 impl Lines {
     pub fn new(stream: Stream) -> Self {
-        Self { stream, pending: Vec::new(), line: 1, ended: false }
+        Self { stream, pending: Vec::new(), line: 1, ended: false, is_unterminated: false }
+    }
+
+    /// The same for a stream that starts on a later line of its file.
+    pub fn starting_at(self, line: u64) -> Self {
+        Self { line, ..self }
+    }
+
+    /// The next line's number.
+    pub fn line(&self) -> u64 {
+        self.line
     }
 
     /// The next whole lines, which stay unread: a block's worth, and more if the lines are long.
@@ -61,7 +78,9 @@ impl Lines {
     pub fn take(&mut self, length: usize) -> Text {
         let rest = self.pending.split_off(length);
         let bytes = std::mem::replace(&mut self.pending, rest);
-        let text = Text { lines: memchr_iter(b'\n', &bytes).count(), first_line: self.line, bytes };
+        let (lines, is_last) = (memchr_iter(b'\n', &bytes).count(), self.ended && self.pending.is_empty());
+        let text =
+            Text { lines, first_line: self.line, bytes, is_last, is_unterminated: is_last && self.is_unterminated };
         self.line += text.lines as u64;
         text
     }
@@ -70,8 +89,12 @@ impl Lines {
     pub fn next(&mut self, whole_rows: impl Fn(&[u8]) -> usize) -> Result<Option<Text>, ReadError> {
         let mut size = BLOCK_BYTES;
         loop {
-            self.fill(size)?;
-            match whole_rows(&self.pending[..whole_lines(&self.pending)]) {
+            self.fill(size + TAIL_BYTES)?;
+            let available = &self.pending[..self.pending.len() - if self.ended { 0 } else { TAIL_BYTES }];
+            if memchr(b'\n', available).is_some_and(|end| end > limits::LINE_BYTES) {
+                return Err(self.too_long());
+            }
+            match whole_rows(&available[..whole_lines(available)]) {
                 0 if self.pending.is_empty() => return Ok(None),
                 // The parser will say what is wrong with the rest.
                 0 if self.ended => return Ok(Some(self.take(self.pending.len()))),
@@ -96,6 +119,7 @@ impl Lines {
         self.stream.by_ref().take((size - old) as u64).read_to_end(&mut self.pending)?;
         self.ended = self.pending.len() < size;
         if self.ended && self.pending.last().is_some_and(|&last| last != b'\n') {
+            self.is_unterminated = self.pending.last() != Some(&b'\r');
             self.pending.push(b'\n');
         }
         // A lone carriage return ends a line. One at the very end waits for the byte after it.

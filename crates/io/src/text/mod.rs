@@ -4,4 +4,4 @@ mod fields;
 mod lines;
 
 pub(crate) use fields::{Dialect, Fields};
-pub(crate) use lines::{Lines, Text, whole_lines};
+pub(crate) use lines::{Lines, TAIL_BYTES, Text, whole_lines};

@@ -45,7 +45,7 @@ fn the_decimal_mark_follows_the_evidence() {
 
 #[test]
 fn a_stray_word_is_an_error_and_never_a_label() {
-    for word in ["12k", "unknown", "#DIV/0!", "<0.5", "2024-01-01"] {
+    for word in ["12k", "unknown", "<0.5", "2024-01-01"] {
         assert_refused("t.csv", numbers_and(&[word]), &format!("t.csv:42: column 1 (\"a\"): {word:?} is not a number"));
     }
     assert_refused("t.csv", numbers_and(&["unknown"; 100]), "t.csv:42: column 1 (\"a\"): \"unknown\" is not a number");
@@ -53,11 +53,6 @@ fn a_stray_word_is_an_error_and_never_a_label() {
         "t.csv",
         column(["oops", "0", "1", "0", "1"]),
         "t.csv:2: column 1 (\"a\"): \"oops\" is not a number",
-    );
-    assert_refused(
-        "t.csv",
-        column((0..20).map(|row| format!("{row}.5 kg"))),
-        "t.csv:2: column 1 (\"a\"): \"0.5 kg\" is not",
     );
     assert_refused(
         "t.csv",
@@ -74,10 +69,65 @@ fn a_stray_word_is_an_error_and_never_a_label() {
 }
 
 #[test]
+fn marks_among_numbers_are_missing() {
+    for mark in ["***", "---", "—", "MM", "..", "#DIV/0!", "n.d."] {
+        assert_eq!(read("t.csv", column(["1", mark, "2", "1", mark, "2"]))[0], "a: 1 _ 2 1 _ 2", "{mark}");
+    }
+    assert_eq!(read("t.csv", column(["MM", "FF", "***"]))[0], "a: 'MM' 'FF' '***'");
+}
+
+#[test]
+fn one_unit_on_every_cell_is_taken_off() {
+    assert_eq!(read("t.csv", column(["12.5 kg", "3kg", "", "1,200.5 Kg"]))[0], "a: 12.5 3 _ 1200.5");
+    assert_eq!(read("t.csv", column(["1 month", "36 months"]))[0], "a: 1 36");
+    assert_eq!(try_read("t.csv", column(["7.5 °C", "-2 °C"])).unwrap().units["a"], "°C");
+    let mixed =
+        |every: usize| column((0..40).map(|row| format!("{row}.5 {}", if row % every == 1 { "g" } else { "kg" })));
+    assert_refused("t.csv", mixed(40), "t.csv:3: column 1 (\"a\"): \"1.5 g\"");
+    assert_refused("t.csv", mixed(2), "t.csv:2: column 1 (\"a\"): \"0.5 kg\"");
+}
+
+#[test]
+fn periods_are_the_times_at_which_they_start() {
+    let periods = [
+        (["Jan-15", "Apr-15"], "[2015-01-01] [2015-04-01]"),
+        (["2015Q1", "2015Q2"], "[2015-01-01] [2015-04-01]"),
+        (["Q1 2015", "Q2 2015"], "[2015-01-01] [2015-04-01]"),
+        (["2015/01", "2015/04"], "[2015-01-01] [2015-04-01]"),
+        (["2015M01", "2015M04"], "[2015-01-01] [2015-04-01]"),
+        (["2015-W01", "2015-W02"], "[2014-12-29] [2015-01-05]"),
+        (["2010/11", "2011/12"], "'2010/11' '2011/12'"),
+    ];
+    periods.into_iter().for_each(|(cells, times)| assert_eq!(read("t.csv", column(cells))[0], format!("a: {times}")));
+}
+
+#[test]
+fn years_of_two_digits_stay_together() {
+    let ends = |cells: Vec<String>| {
+        let shown = read("t.csv", column(cells)).remove(0);
+        format!("{} {}", &shown[3..15], &shown[shown.len() - 12..])
+    };
+    let yearly = |years: std::ops::Range<i32>| Vec::from_iter(years.map(|year| format!("31/12/{:02}", year % 100)));
+    assert_eq!(ends(yearly(1958..2004)), "[1958-12-31] [2003-12-31]");
+    assert_eq!(ends(yearly(1995..2046)), "[1995-12-31] [2045-12-31]");
+    assert_eq!(ends(["31.12.98", "5.1.03"].map(String::from).into()), "[1998-12-31] [2003-01-05]");
+    let daily = (3..6).flat_map(|month| (1..29).map(move |day| format!("21/{month:02}/{day:02}")));
+    assert_eq!(ends(daily.collect()), "[2021-03-01] [2021-05-28]");
+    assert_refused(
+        "t.csv",
+        column(yearly(1920..2020)),
+        "t.csv:2: column 1 (\"a\"): \"31/12/20\" is in a column that spans",
+    );
+}
+
+#[test]
 fn labels_may_look_like_numbers() {
     assert_eq!(read("t.csv", column(["2", "4", "5more", "2", "4", "5more"]))[0], "a: '2' '4' '5more' '2' '4' '5more'");
     assert_eq!(read("t.csv", column(["a", "Na", "b", "007", "None", "NA"]))[0], "a: 'a' 'Na' 'b' '007' 'None' _");
-    assert_eq!(read("t.csv", column(["36 months", "60 months"]))[0], "a: '36 months' '60 months'");
+    assert_eq!(read("t.csv", column(["1E5", "2E1", "2D1"]))[0], "a: '1E5' '2E1' '2D1'");
+    assert_eq!(read("t.csv", column(["1A", "2A", "1D", "2D"]))[0], "a: '1A' '2A' '1D' '2D'");
+    assert_eq!(read("t.csv", column(["02134", "10027", "00501"]))[0], "a: '02134' '10027' '00501'");
+    assert_eq!(read("t.csv", "month,y\n01,1\n12,2\n")[0], "month: 1 12");
     assert_eq!(read("t.csv", column(["1.2.10", "1.3.11"]))[0], "a: '1.2.10' '1.3.11'");
     assert_eq!(read("t.csv", column(["10-20", "20-30", "May"]))[0], "a: '10-20' '20-30' 'May'");
     let tickets = (0..100).map(|row| if row % 4 == 0 { format!("PC {row}") } else { format!("{}", 1000 + row) });
@@ -98,6 +148,7 @@ fn dates_are_read_in_every_spelling() {
         "31.01.2024",
         "31 Jan 2024",
         "31-JAN-24",
+        "31JAN2024",
         "January 31, 2024",
     ];
     dates.into_iter().for_each(|date| assert_eq!(seconds(date), Some(midnight), "{date}"));

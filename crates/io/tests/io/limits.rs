@@ -24,14 +24,7 @@ fn rows_are_limited_in_length() {
 
 #[test]
 fn sparse_files_are_limited_in_what_they_unfold_to() {
-    let mut reader = opticom_io::TableReader::open(
-        &opticom_io::Source::bytes("t.libsvm", "1 100000:1\n".repeat(100_000)),
-        &Default::default(),
-    )
-    .unwrap();
-    reader.want(0, opticom_io::Want::Any);
-    let error = reader.batches().unwrap().into_table(|_| ()).unwrap_err();
-    assert!(error.to_string().contains("more than 50000000 cells"), "{error}");
+    assert_refused("t.libsvm", "1 100000:1\n".repeat(100_000), "t.libsvm: the file has more than 500 million cells");
 }
 
 #[cfg(feature = "zstd")]
@@ -39,5 +32,7 @@ fn sparse_files_are_limited_in_what_they_unfold_to() {
 fn compressed_files_are_limited_in_what_they_unpack_to() {
     let frame = zstd::encode_all(format!("1,{}\n", " ".repeat(1 << 19)).as_bytes(), 1).unwrap();
     let bomb = [zstd::encode_all(&b"a,b\n"[..], 1).unwrap(), frame.repeat(10_000)].concat();
-    assert_refused("t.csv.zst", bomb, "t.csv.zst: the data unpack to more than 64 MiB");
+    assert_refused("t.csv.zst", bomb, "t.csv.zst: the file has more than 4000 million bytes of unpacked text");
+    let honest = [zstd::encode_all(&b"a,b\n"[..], 1).unwrap(), frame.repeat(150)].concat();
+    assert_eq!(try_read("t.csv.zst", honest).unwrap().rows(), 150);
 }

@@ -4,11 +4,13 @@
 mod arrow;
 mod as_saved;
 mod cells;
+mod folders;
 mod limits;
 mod missing;
 mod output;
 mod properties;
 mod text_formats;
+mod untidy;
 mod wide;
 #[cfg(feature = "xlsx")]
 mod xlsx;

@@ -14,6 +14,17 @@ fn dense_arff_gives_the_clean_table() {
 }
 
 #[test]
+fn arff_has_date_patterns_comments_and_weights() {
+    let file = |pattern: &str, rows: &str| {
+        format!("@relation r\n@attribute d date '{pattern}'\n@attribute y real\n@data\n{rows}")
+    };
+    for (pattern, cell) in [("yyyyMMdd", "20190203"), ("yy/MM/dd", "19/02/03"), ("MM-dd-yyyy", "02-03-2019")] {
+        assert_eq!(read("t.arff", file(pattern, &format!("{cell},1 % checked, twice\n"))), ["d: [2019-02-03]", "y: 1"]);
+    }
+    assert_eq!(read("t.arff", file("yyyy", "?,1\n?,2,{3}\n{1 4}, {0.5}\n"))[2], "{weight}: 1 3 0.5");
+}
+
+#[test]
 fn sparse_arff_leaves_out_zeros_and_first_labels() {
     let header = "@relation r\n@attribute a numeric\n@attribute b{1,'it\\'s, {2}'}\n@attribute y numeric\n@data\n";
     let rows = "{0 1.5, 2 3}\n{}\n{ 1 'it\\'s, {2}' }\n{0 ?,1 1}\n";
@@ -26,12 +37,12 @@ fn sparse_arff_leaves_out_zeros_and_first_labels() {
 }
 
 #[test]
-fn libsvm_counts_from_one_and_fills_in_zeros() {
+fn libsvm_names_its_indices_and_fills_in_zeros() {
     let text = "+1.5 1:2 3:4 # remark\n\n-2 qid:7 2:0.5\n3\n";
     let expected = ["x1: 2 0 0", "x2: 0 0.5 0", "x3: 4 0 0", "y: 1.5 -2 3"];
     assert_eq!(read("t.libsvm", text), expected);
     assert_eq!(read("t.txt", text), expected);
-    assert_refused("t.libsvm", "1 1:1\n2 0:1\n", "t.libsvm:2: LIBSVM indices start at 1");
+    assert_eq!(read("t.libsvm", "1 1:1\n2 0:3\n"), ["x0: 0 3", "x1: 1 0", "y: 1 2"]);
     assert_refused("t.libsvm", "1 1:1 1:2\n", "t.libsvm:1: index 1 comes twice");
     assert_refused("t.libsvm", "1 1:1 2\n", "t.libsvm:1: \"2\" is not of the form index:value");
 }

@@ -65,6 +65,21 @@ fn a_table_under_a_title_and_off_the_corner_is_found() {
 }
 
 #[test]
+fn merged_labels_error_cells_and_the_end_of_a_day() {
+    let rows: [&[&str]; 4] = [
+        &["A1=kind", "B1=hour", "C1=y"],
+        &["A2=oak", "B2=@0.5", "C2=1"],
+        &["B3=@1", "C3=9"],
+        &["A4=ash", "B4=@0.25", "C4=3"],
+    ];
+    let cells = sheet(&rows)
+        .replace("<c r='C3'><v>9</v>", "<c r='C3' t='e'><v>#DIV/0!</v>")
+        .replace("</sheetData>", "</sheetData><mergeCells><mergeCell ref='A2:A3'/></mergeCells>");
+    let hours = "hour: [1970-01-01 12:00:00] [1970-01-02] [1970-01-01 06:00:00]";
+    assert_eq!(read("t.xlsx", workbook(cells, sheet(&[]))), ["kind: 'oak' 'oak' 'ash'", hours, "y: 1 _ 3"]);
+}
+
+#[test]
 fn errors_give_the_row_of_the_sheet() {
     let stray = sheet(&[&["A2=a"], &["A3=1"], &["A4=2"], &["A9=oops"]]);
     assert_refused("t.xlsx", workbook(stray, sheet(&[])), "t.xlsx:9: column 1 (\"a\"): \"oops\" is not a number");

@@ -83,7 +83,7 @@ fn a_row_of_totals_is_refused() {
     let mut y = spread(20, 0);
     y.push((y.iter().sum::<f64>() * 1000.0).round() / 1000.0);
     let columns = vec![Column::numeric("x", spread(21, 1)), Column::numeric("y", y)];
-    assert!(refusal(columns, &Roles::default()).starts_with("line 21: column \"y\": the last row holds the sum"));
+    assert!(refusal(columns, &Roles::default()).starts_with("line 21: column \"y\": this row holds the sum"));
 }
 
 #[test]

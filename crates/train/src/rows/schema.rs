@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use opticom_table::{Column, Extent, Kind, Role, SkippedColumn, Table, Want};
+use opticom_table::{Column, Extent, Kind, Precedents, Role, SkippedColumn, Table, Want};
 use serde::{Deserialize, Serialize};
 
 use super::tally::DECISIVE_LABELS;
@@ -16,6 +16,8 @@ pub struct Schema {
     pub(super) weights: Option<String>,
     pub(super) group: Option<String>,
     pub(super) skipped: Vec<SkippedColumn>,
+    /// How the first rows were read.
+    pub precedents: Precedents,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -60,7 +62,10 @@ impl Schema {
     pub(crate) fn of(data: &Dataset) -> Self {
         let input =
             |own: &Column| InputColumn { name: own.name.clone(), kind: Kind::of(&own.values), may_be_skipped: false };
+        let mut precedents = Precedents::default();
+        precedents.add(&data.inputs);
         Self {
+            precedents,
             inputs: data.inputs.columns().iter().map(input).collect(),
             target: data.target_name.clone(),
             weights: data.weights.is_some().then(String::new),

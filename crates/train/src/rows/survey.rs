@@ -191,8 +191,10 @@ impl Survey {
         }
         let mut lines = RowLines::default();
         rows.iter().enumerate().for_each(|(position, row)| lines.set(position, row.line));
+        let mut table = Table::with_lines(columns, rows.len(), lines).map_err(DataError::from)?;
+        table.units.clone_from(&self.schema.precedents.units);
         let data = Dataset::from_checked(DatasetParts {
-            inputs: Table::with_lines(columns, rows.len(), lines).map_err(DataError::from)?,
+            inputs: table,
             target_name: self.schema.target.clone(),
             target: rows.iter().map(|row| row.target).collect(),
             weights: self.schema.weights.is_some().then(|| rows.iter().map(|row| row.weight).collect()),

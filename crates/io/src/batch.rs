@@ -1,0 +1,16 @@
+//! What a reader yields.
+
+use opticom_table::{Column, Table};
+
+/// Some consecutive rows of a file. Where batches end depends on the file alone, not on the number of threads.
+#[derive(Debug, Clone)]
+pub struct Batch {
+    /// The wanted columns, in the table's order. Every batch has the same names and types, but its own label codes.
+    pub table: Table<'static>,
+    /// The kept columns as text, in the order in which they were asked for.
+    pub kept: Vec<Column<'static>>,
+    /// The skipped rows that could have been rows of missing values: bare separators, or empty lines in a single column.
+    pub empty_rows: u64,
+    /// The stored bytes read so far, for a progress bar.
+    pub bytes_read: u64,
+}
