@@ -10,16 +10,16 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from opticom import _native, _settings
 from opticom._explanation import Explanation
-from opticom._frames import Data, Floats, Source, add_labels, add_numbers, is_row
-from opticom._layout import Layout, numbered, unused
+from opticom._frames import Data, Floats, Source, add_labels, add_numbers, is_row, numbers
+from opticom._layout import Columns, Layout, numbered, unused
 from opticom._progress import Progress
 
-# How the notes on coded targets, on too few groups and on truncated weights begin. Other notes are for the summary.
-_WARNINGS = ("the target ", "the rows have only ", "a few rows would ")
+# How the notes on coded targets, too few groups or rows and truncated weights begin. Others are for the summary.
+_WARNINGS = ("the target ", "the rows have only ", "a few rows would ", "one row ")
 
 
 class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -235,8 +235,8 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("sample_weight needs the X that it belongs to")
         frame, weights = None if X is None else self._frame(X, y), None
         if frame is not None and sample_weight is not None:
-            given = np.asarray(sample_weight, dtype=np.float64)
-            weights = column_or_1d(given) if given.ndim else np.full(frame.rows or 0, given)
+            is_one = np.ndim(sample_weight) == 0
+            weights = numbers("sample_weight", np.full(frame.rows or 0, sample_weight) if is_one else sample_weight)
         seed, threads = _settings.seed(random_state), _settings.threads(self.n_jobs)
         data, html = self._fitted()._model.explain(frame, weights, seed, threads)
         return Explanation(json.loads(data), html, self.report_["inputs"])
@@ -286,8 +286,8 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _training_frame(
         self, X: Data, y: ArrayLike | None, weights: ArrayLike | None, groups: ArrayLike | None
-    ) -> tuple[_native.Frame, "_native.Roles", list[str]]:
-        """All arguments of a fit as one table, the roles of its columns, and the names of those from X."""
+    ) -> tuple[_native.Frame, "_native.Roles", Columns]:
+        """All arguments of a fit as one table, the roles of its columns, and those from X."""
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         source = Source(X)
@@ -313,12 +313,14 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if groups is not None:
             roles["group"] = name = _free_name(groups, "groups", frame.names)
             add_labels(frame, name, groups)
-        return frame, roles, columns
+        return frame, roles, Columns(columns, source.names is not None)
 
-    def _adopt(self, model: _native.Model, columns: list[str] | None = None) -> "OpticomRegressor":
+    def _adopt(self, model: _native.Model, columns: Columns | None = None) -> "OpticomRegressor":
         """Become the fitted estimator of a model, whose X had these columns."""
+        if columns and columns.are_named and columns.names == numbered(len(columns.names)):
+            model = model.with_own_names()
         self.report_: dict[str, Any] = json.loads(model.report())
-        self._model, self._layout = model, Layout(model, self.report_, columns)
+        self._model, self._layout = model, Layout(model, self.report_, columns.names if columns else None)
         self.n_features_in_ = len(self._layout.columns)
         if self._layout.is_named:
             self.feature_names_in_ = np.array(self._layout.columns, dtype=object)

@@ -39,6 +39,9 @@ class Source:
             self.width = len(columns)
             self.names = [str(name) for name in columns] if any(isinstance(name, str) for name in columns) else None
         elif hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", ())) != 1:
+            if (polars := sys.modules.get("polars")) and isinstance(X, polars.DataFrame) and polars.Null in X.dtypes:
+                # Polars gives such a column a buffer that Arrow's interface does not allow.
+                X = X.cast({polars.Null: polars.Float64})
             self._data = Frame()
             self._data.add_arrow(X.__arrow_c_stream__())
             self.names = self._data.names
@@ -78,14 +81,19 @@ def is_row(X: object) -> TypeGuard[Floats]:
     return type(X) is np.ndarray and X.ndim == 2 and len(X) == 1 and X.dtype == np.float64 and X.flags.aligned
 
 
-def add_numbers(frame: Frame, name: str, values: Any) -> None:
-    """Add a target or weights."""
-    if _is_pandas(values, "Series") and values.dtype.kind in _NUMBER_KINDS:
+def numbers(name: str, values: Any) -> Floats:
+    """A target or weights, with NaN for whatever is missing or masked."""
+    if _is_pandas(values, "DataFrame") or (_is_pandas(values, "Series") and values.dtype.kind in _NUMBER_KINDS):
         values = values.to_numpy(np.float64, na_value=np.nan)
-    column = column_or_1d(np.asarray(values), warn=True)
+    column = column_or_1d(_unmasked(values), warn=True)
     if column.dtype.kind not in "biufO":
         raise ValueError(f"{name} must hold real numbers, not {column.dtype}")
-    frame.add_numbers([name], _doubles(column)[:, None])
+    return _doubles(column)
+
+
+def add_numbers(frame: Frame, name: str, values: Any) -> None:
+    """Add a target or weights."""
+    frame.add_numbers([name], numbers(name, values)[:, None])
 
 
 def add_labels(frame: Frame, name: str, values: ArrayLike) -> None:
@@ -93,7 +101,19 @@ def add_labels(frame: Frame, name: str, values: ArrayLike) -> None:
     if _is_pandas(values, "Series"):
         _add_series(frame, name, values, as_labels=True)
     else:
-        _add_array(frame, name, column_or_1d(np.asarray(values)), as_labels=True)
+        _add_array(frame, name, column_or_1d(_unmasked(values)), as_labels=True)
+
+
+def _unmasked(values: Any) -> NDArray[Any]:
+    """An array with its type's own missing value where `values` is masked."""
+    if not np.ma.is_masked(values):
+        return np.asarray(values)
+    kind = values.dtype.kind
+    if kind in "mM":
+        return np.asarray(values.filled(values.dtype.type("NaT")))
+    if kind in _NUMBER_KINDS:
+        return np.asarray(values.astype(np.float64).filled(np.nan))
+    return np.where(np.ma.getmaskarray(values), np.array(None), values.data.astype(object))
 
 
 def _is_pandas(value: object, kind: str) -> bool:
@@ -106,11 +126,11 @@ def _is_plain(dtype: object) -> bool:
 
 
 def _matrix(X: Any) -> NDArray[Any]:
+    if np.ma.isMaskedArray(X):
+        X = _unmasked(X)
     if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] > 0 and X.dtype.kind != "c":
         return X
-    if np.ma.isMaskedArray(X):
-        X = np.ma.filled(X.astype(np.float64), np.nan)
-    elif isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
         # NumPy would turn the numbers beside a string into strings.
         X = np.array(X, dtype=object)
     return np.asarray(check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=0, input_name="X"))
@@ -129,6 +149,9 @@ def _seconds(values: NDArray[Any]) -> Floats:
 
 
 def _add_array(frame: Frame, name: str, column: NDArray[Any], as_labels: bool) -> None:
+    if column.dtype.kind == "T":
+        # Strings of any length, whose missing value is an object.
+        column = column.astype(object)
     kind = column.dtype.kind
     if kind in "mM":
         frame.add_numbers([name], _seconds(column)[:, None], time=kind == "M")
@@ -151,6 +174,8 @@ def _add_series(frame: Frame, name: str, series: Any, as_labels: bool) -> None:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         _add_array(frame, name, series.to_numpy(), as_labels)
+    elif _is_pandas(dtype, "ArrowDtype"):
+        frame.add_arrow(sys.modules["pyarrow"].table({name: series.array.__arrow_array__()}).__arrow_c_stream__())
     elif dtype.kind in "mM":
         _add_array(frame, name, series.to_numpy(f"{dtype.kind}8[{getattr(dtype, 'unit', 'us')}]"), as_labels)
     elif not as_labels and (dtype.kind in _NUMBER_KINDS or _holds_numbers(series)):

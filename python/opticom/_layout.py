@@ -2,12 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from opticom._frames import Data, Floats, Source
 from opticom._native import Frame, Model
+
+
+class Columns(NamedTuple):
+    """Those of the X of a fit."""
+
+    names: list[str]
+    are_named: bool
+    """Otherwise the names were made up."""
 
 
 def numbered(width: int) -> list[str]:
@@ -32,7 +40,7 @@ class Layout:
         self.target: str = report["target"]
         self.has_lags = inputs != sources
         self.columns = _stored_columns(sources, report) if columns is None else columns
-        self.is_named = self.columns != numbered(len(self.columns))
+        self.is_named = self.columns != numbered(len(self.columns)) or "own_names" in report
         self.outputs: list[str] = inputs if self.has_lags else self.columns
         """The names of the entries of a gradient."""
         places = {name: place for place, name in enumerate(self.outputs)}
@@ -70,7 +78,9 @@ class Layout:
 
 def _stored_columns(sources: list[str], report: dict[str, Any]) -> list[str]:
     columns = [name for name in dict.fromkeys(sources) if name != report["target"]]
-    everything = columns + [entry["name"] for entry in report["skipped_columns"]]
+    # Of a skipped column's lags, such as `x0[t-1]`, only the column counts.
+    skipped = [entry["name"].partition("[")[0] for entry in report["skipped_columns"]]
+    everything = [name for name in dict.fromkeys(columns + skipped) if name != report["target"]]
     # A skipped column of an array keeps its place, which its name tells.
     if len(everything) > len(columns) and all(re.fullmatch(r"x\d+", name) for name in everything):
         ordered = sorted(everything, key=lambda name: int(name[1:]))

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from opticom import _native
 from opticom._estimator import OpticomRegressor
+from opticom._frames import numbers
+from opticom._layout import Columns
 
 Start: TypeAlias = tuple[int, int]
 """The rows of all earlier partitions, and those of them that a fit learns from."""
@@ -23,20 +25,29 @@ class Part(NamedTuple):
     groups: Any
 
 
+def pair(X: Any, *others: Any) -> Part:
+    """One partition, with the others' rows in the order of X's. A shuffle that ran twice gives two orders."""
+    return Part(X, *(_in_order_of(X, values) for values in others))
+
+
+def _in_order_of(X: Any, values: Any) -> Any:
+    if not (isinstance(X, pd.DataFrame) and isinstance(values, pd.Series | pd.DataFrame)):
+        return values
+    if len(X) != len(values) or X.index.equals(values.index) or not X.index.isin(values.index).all():
+        return values
+    if not X.index.is_unique:
+        raise ValueError("X and y have their rows in different orders; persist their frame before you select them")
+    return values.loc[X.index]
+
+
 def count(part: Part) -> Start:
     """The rows, and those that have a target and a weight above zero."""
-    kept = ~np.isnan(_doubles(part.y))
+    kept = ~np.isnan(numbers("y", part.y))
     if part.weights is not None:
-        kept &= _doubles(part.weights) > 0
+        kept &= numbers("sample_weight", part.weights) > 0
     if len(kept) != len(part.X):
         raise ValueError(f"a partition has {len(part.X)} rows of X but {len(kept)} of y; partition them alike")
     return len(kept), int(kept.sum())
-
-
-def _doubles(values: Any) -> NDArray[np.float64]:
-    if hasattr(values, "to_numpy"):
-        values = values.to_numpy(np.float64, na_value=np.nan)
-    return np.asarray(values, dtype=np.float64).ravel()
 
 
 def hold(message: bytes) -> bytes:
@@ -65,8 +76,8 @@ class Job:
     def steps(self) -> _native.Steps:
         return _native.Steps(self.settings, self.memory, self.threads)
 
-    def begin(self, part: Part, total_rows: int) -> tuple[bytes, list[str]]:
-        """The survey of no rows, and the names of X's columns."""
+    def begin(self, part: Part, total_rows: int) -> tuple[bytes, Columns]:
+        """The survey of no rows, and X's columns."""
         frame, roles, columns = self.estimator._training_frame(*part)
         return self.steps().blank_survey(frame, roles, total_rows), columns
 

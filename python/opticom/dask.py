@@ -8,6 +8,7 @@ import copy
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 from typing import Any, Literal
 
@@ -92,10 +93,10 @@ class DaskOpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Any:
         """The lazy prediction for each row, partitioned as X is: a Dask array, or for a data frame a series."""
-        estimator = dask.delayed(self.to_local(), traverse=False)
+        predict = partial(_tasks.predict, estimator=self.to_local())
         if isinstance(X, dd.DataFrame):
-            return X.map_partitions(_tasks.predict, estimator, meta=("prediction", "f8"))
-        return _whole_rows(X).map_blocks(_tasks.predict, estimator, drop_axis=1, meta=np.empty(0))
+            return X.map_partitions(predict, meta=("prediction", "f8"))
+        return _whole_rows(X).map_blocks(predict, drop_axis=1, meta=np.empty(0))
 
     def to_local(self) -> OpticomRegressor:
         """The model as an ordinary estimator, which explains, saves and exports it, and needs no cluster."""
@@ -139,10 +140,11 @@ def _parts(X: Any, y: Any, weights: Any, groups: Any) -> list[Any]:
             values = values.rechunk({0: X.chunks[0]})
         if values.npartitions != X.npartitions:
             raise ValueError(f"{name} has {values.npartitions} partitions, but X has {X.npartitions}")
-        return list(values.to_delayed().flat if isinstance(values, da.Array) else values.to_delayed())
+        # Optimised one by one, X and y would each get a shuffle of their own, or partitions fused in another way.
+        return list(values.to_delayed().flat if isinstance(values, da.Array) else values.to_delayed(False))
 
     columns = map(partitions, ["X", "y", "sample_weight", "groups"], [X, y, weights, groups])
-    return [dask.delayed(_tasks.Part)(*part) for part in zip(*columns, strict=True)]
+    return [dask.delayed(_tasks.pair)(*part) for part in zip(*columns, strict=True)]
 
 
 def _job(client: Client, estimator: OpticomRegressor) -> _tasks.Job:

@@ -119,6 +119,38 @@ def test_a_small_table_gives_the_local_model(client, numbers, fitted):
     np.testing.assert_array_equal(model.to_local().predict(X), fitted.predict(X))
 
 
+@pytest.fixture(scope="module")
+def table(numbers):
+    return pd.DataFrame(numbers[0], columns=list("abcd")).assign(y=numbers[1])
+
+
+def assert_paired(X, y, table):
+    model = DaskOpticomRegressor(effort="fast").fit(X, y)
+    assert model.report_["rows"] == len(table)
+    assert model.to_local().score(table, table.y) > 0.99
+
+
+@pytest.mark.parametrize("method", ["disk", "tasks", "p2p"])
+def test_rows_keep_their_targets_after_a_shuffle(client, table, method):
+    frame = dd.from_pandas(table, npartitions=12).shuffle("d", shuffle_method=method).reset_index(drop=True)
+    assert_paired(frame[list("abc")], frame.y, table)
+
+
+def test_partitions_in_two_orders_are_paired_by_their_index(client, table):
+    frame = dd.from_pandas(table, npartitions=4)
+    assert_paired(frame[list("abc")], frame.y.map_partitions(lambda y: y[::-1]), table)
+    frame = dd.from_pandas(table.set_axis(table.index // 2), npartitions=4)
+    with pytest.raises(ValueError, match="different orders"):
+        DaskOpticomRegressor().fit(frame[list("abc")], frame.y.map_partitions(lambda y: y[::-1]))
+
+
+def test_parquet_files_go_straight_into_a_fit(client, table, tmp_path):
+    dd.from_pandas(table, npartitions=8).to_parquet(tmp_path)
+    frame = dd.read_parquet(tmp_path)
+    assert_paired(frame.drop(columns="y"), frame.y, table)
+    assert_paired(dd.read_parquet(tmp_path, columns=list("abc")), dd.read_parquet(tmp_path, columns=["y"]).y, table)
+
+
 def test_wrong_arguments_are_named(client, numbers):
     X, y = numbers
     with pytest.raises(TypeError, match="X must be a Dask array"):

@@ -163,3 +163,85 @@ def test_wrong_data_is_named(numbers, fitted, houses, priced):
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_masked_targets_are_missing(numbers):
+    X, y = numbers
+    masked = np.ma.masked_array(np.where(X[:, 3] < 0.2, 77, y), X[:, 3] < 0.2)
+    with pytest.warns(UserWarning, match="without a target"):
+        models = [OpticomRegressor(effort="fast").fit(X, target) for target in (masked, masked.filled(np.nan))]
+    assert_array_equal(models[0].predict(X), models[1].predict(X))
+    with pytest.raises(ValueError, match="the weight is missing"):
+        OpticomRegressor().fit(X, y, sample_weight=np.ma.masked_less(X[:, 3], 0.2))
+
+
+def arrow_backed(values, kind=None):
+    return pd.arrays.ArrowExtensionArray(pa.array(values, kind, from_pandas=True))
+
+
+def test_arrow_backed_columns_have_their_types(houses):
+    X, y = houses
+    plain = X.assign(rooms=X.rooms.astype("category"), sold=X.sold.dt.normalize().mask(X.area.isna()))
+    backed = plain.assign(
+        rooms=arrow_backed(pa.array(X.rooms).dictionary_encode()),
+        sold=arrow_backed(pa.array(plain.sold).cast(pa.date32())),
+        town=arrow_backed(X.town.tolist(), pa.string_view()),
+    )
+    first, second = (OpticomRegressor(effort="fast").fit(frame, y) for frame in (plain, backed))
+    assert first.report_["inputs"] == second.report_["inputs"]
+    assert_array_equal(first.predict(backed), second.predict(plain))
+
+
+@pytest.mark.skipif(not hasattr(np.dtypes, "StringDType"), reason="NumPy 2 has it")
+def test_strings_of_any_length(houses):
+    X, y = houses[0][["area", "grade"]].astype(object).to_numpy(), houses[1]
+    strings = np.where(pd.isna(X), None, X.astype(str)).astype(np.dtypes.StringDType(na_object=None))
+    first, second = (OpticomRegressor(effort="fast").fit(rows, y) for rows in (X, strings))
+    assert_array_equal(first.predict(X), second.predict(strings))
+
+
+def test_a_column_of_nulls(houses, priced):
+    X = pl.from_pandas(houses[0])
+    assert_array_equal(priced.predict(X.with_columns(area=None)), priced.predict(houses[0].assign(area=np.nan)))
+    model = OpticomRegressor(effort="fast").fit(X.with_columns(spare=None), houses[1])
+    assert model.report_["inputs"][-1]["missing_share"] == 1
+
+
+def test_a_unit_is_remembered(numbers):
+    X, y = numbers
+    model = OpticomRegressor(effort="fast").fit(pd.DataFrame({"mass": [f"{x:.3f} kg" for x in X[:, 0]]}), y)
+    assert model.predict(pd.DataFrame({"mass": ["0.5 kg"]})) == model.predict(pd.DataFrame({"mass": [0.5]}))
+    with pytest.raises(ValueError, match="500 g"):
+        model.predict(pd.DataFrame({"mass": ["500 g"]}))
+
+
+LABELS = {
+    "float32": (np.float32([0.1, 0.2, 0.7]), [0.1, 0.2, 0.7]),
+    "long integers": (2**60 + 1024 * np.arange(3), 2.0**60 + 1024 * np.arange(3)),
+    "dates": (pd.date_range("2024-03-01", periods=3), ["2024-03-01", "2024-03-02T00:00:00", "3 Mar 2024"]),
+    "integers": ([1, 2, 3], [1.0, 2.0, 3.0]),
+}
+
+
+@pytest.mark.parametrize("kind", LABELS)
+@pytest.mark.parametrize("order", [1, -1])
+def test_labels_match_when_their_type_drifts(kind, order):
+    old, new = (pd.DataFrame({"lot": values}) for values in LABELS[kind][::order])
+    model = OpticomRegressor(effort="fast", categorical=["lot"]).fit(pd.concat([old] * 30), [5, 1, 9] * 30)
+    assert model.predict(new) == pytest.approx([5, 1, 9], abs=0.1)
+
+
+def test_a_loaded_model_knows_whether_its_columns_had_names(numbers, tmp_path):
+    X, y = numbers
+    with_id = np.c_[np.array([f"row {i}" for i in range(len(X))], dtype=object), X]
+    with pytest.warns(UserWarning, match="is not an input"):
+        OpticomRegressor(effort="fast", lags=1).fit(with_id, y).save(tmp_path / "array")
+    OpticomRegressor(effort="fast").fit(pd.DataFrame(X).add_prefix("x"), y).save(tmp_path / "frame")
+    array, frame = load(tmp_path / "array"), load(tmp_path / "frame")
+    assert (array.n_features_in_, hasattr(array, "feature_names_in_")) == (5, False)
+    assert list(frame.feature_names_in_) == ["x0", "x1", "x2", "x3"]
+
+
+def test_a_fit_on_one_row_warns():
+    with pytest.warns(UserWarning, match="only repeats its target"):
+        assert OpticomRegressor().fit([[1.0]], [2.0]).predict([[5.0]]) == 2

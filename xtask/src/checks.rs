@@ -11,6 +11,9 @@ pub struct TestArgs {
     /// Also run the test that shows the report in chromium, which must be on the PATH
     #[arg(long, conflicts_with = "python")]
     browser: bool,
+    /// Also run the tests of Dask and of scikit-learn's contract with the lowest versions that the package allows
+    #[arg(long)]
+    lowest: bool,
     /// Arguments for pytest, after --
     #[arg(last = true)]
     pytest: Vec<String>,
@@ -31,7 +34,13 @@ pub fn test(args: &TestArgs) -> anyhow::Result<()> {
         run(&mut cargo("test --workspace --tests a_browser_ -- --ignored"))?;
     }
     python.add_opticom(&target().join("debug"))?;
-    run(python.module("pytest -q").args(&args.pytest))
+    run(python.module("pytest -q").args(&args.pytest))?;
+    if args.lowest {
+        let python = Environment::lowest()?;
+        python.add_opticom(&target().join("debug"))?;
+        run(python.module("pytest -q python/tests/test_dask.py python/tests/test_sklearn.py").args(&args.pytest))?;
+    }
+    Ok(())
 }
 
 pub fn lint() -> anyhow::Result<()> {

@@ -19,8 +19,25 @@ struct PyProject {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
 struct Project {
     dependencies: Vec<String>,
+    optional_dependencies: HashMap<String, Vec<String>>,
+}
+
+impl PyProject {
+    fn read() -> anyhow::Result<Self> {
+        Ok(toml::from_str(&fs::read_to_string(crate::root().join("pyproject.toml"))?)?)
+    }
+
+    /// The package's dependencies and those of the groups.
+    fn requirements(&self, groups: &[&str]) -> anyhow::Result<Vec<String>> {
+        let mut wanted = self.project.dependencies.clone();
+        for &group in groups {
+            wanted.extend_from_slice(self.dependency_groups.get(group).context("a dependency group is missing")?);
+        }
+        Ok(wanted)
+    }
 }
 
 pub struct Environment(PathBuf);
@@ -37,11 +54,20 @@ impl Environment {
     /// The one of that name under `target/python`, with the package's dependencies and those of the groups in
     /// `pyproject.toml`. It is made anew when they change.
     pub fn with_groups(name: &str, groups: &[&str]) -> anyhow::Result<Self> {
-        let file: PyProject = toml::from_str(&fs::read_to_string(crate::root().join("pyproject.toml"))?)?;
-        let mut wanted = file.project.dependencies;
-        for &group in groups {
-            wanted.extend_from_slice(file.dependency_groups.get(group).context("a dependency group is missing")?);
-        }
+        Self::with(name, PyProject::read()?.requirements(groups)?)
+    }
+
+    /// The same for the group `lowest`, with the lowest versions of scikit-learn and Dask.
+    pub fn lowest() -> anyhow::Result<Self> {
+        let file = PyProject::read()?;
+        let dask = file.project.optional_dependencies.get("dask").context("the extra dask is missing")?;
+        let lowest = file.requirements(&["lowest"])?.into_iter().chain(dask.iter().cloned());
+        // Dask needs a later NumPy than the package does.
+        let pinned = |wanted: String| if wanted.starts_with("numpy") { wanted } else { wanted.replace(">=", "==") };
+        Self::with("lowest", lowest.map(pinned).collect())
+    }
+
+    fn with(name: &str, wanted: Vec<String>) -> anyhow::Result<Self> {
         let folder = target().join("python").join(name);
         let (stamp, list) = (folder.join("installed.txt"), wanted.join("\n"));
         if fs::read_to_string(&stamp).is_ok_and(|installed| installed == list) {

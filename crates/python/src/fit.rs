@@ -107,7 +107,7 @@ pub(crate) fn fit(
     let (roles, options) = (roles.roles()?, settings.options()?);
     frame.lend(py, |columns| {
         let outcome = threads::run_watched(py, threads, progress.as_ref(), |watch| {
-            let table = columns.table(&wants(columns.names, &roles)?)?;
+            let table = columns.table(&wants(columns.names, &roles)?, &Default::default())?;
             let data = Dataset::from_table(table, &roles).map_err(|error| advised_error(&error, error.remedy()))?;
             opticom::fit_watched(&data, &options, watch).map_err(value_error)
         });

@@ -9,7 +9,8 @@ use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchIterator, RecordBatch
 use arrow_schema::{ArrowError, Field, Schema};
 use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
 use numpy::{PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
-use opticom::io::Want;
+use opticom::io::{Want, is_unnamed_index};
+use opticom::table::{Precedents, Units};
 use opticom::{Column, Table, TableReader, Values};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
@@ -139,7 +140,7 @@ fn check_count(names: &[String], columns: usize) -> PyResult<()> {
 /// At least one batch, without the index columns of pandas.
 fn named_columns(reader: RecordBatchStreamReader) -> Result<Vec<RecordBatch>, ArrowError> {
     let schema = reader.schema();
-    let is_named = |name: &str| !name.is_empty() && !name.starts_with("__index_level_");
+    let is_named = |name: &str| !name.is_empty() && !is_unnamed_index(name);
     let named: Vec<usize> = (0..schema.fields().len()).filter(|&i| is_named(schema.field(i).name())).collect();
     let mut batches = reader.collect::<Result<Vec<_>, _>>()?;
     if batches.is_empty() {
@@ -162,81 +163,88 @@ impl Columns<'_> {
     }
 
     /// The columns that are not skipped, in order. `wants` has one entry for each.
-    pub fn table(&self, mut wants: &[Want]) -> PyResult<Table<'_>> {
-        let (mut values, mut names) = (Vec::new(), self.names);
+    pub fn table(&self, wants: &[Want], precedents: &Precedents) -> PyResult<Table<'_>> {
+        let mut values = Vec::new();
+        let mut reader = Reader { names: self.names, wants, precedents, units: Units::new() };
         for part in &self.parts {
-            let before = values.len();
+            (reader.names, reader.wants) = (&self.names[values.len()..], &wants[values.len()..]);
             match part {
                 Part::Numbers { matrix, time } => {
                     let kind = if *time { Values::Time } else { Values::Numeric };
                     values.extend(matrix.axis_iter(Axis(1)).map(|column| Some(kind(column.into()))));
                 }
-                Part::Arrow(batches) => values.extend(borrow_or_read(batches, names, wants)?),
-                Part::Text(text) => values.push(text.read(names, wants[0])?),
+                Part::Arrow(batches) => values.extend(reader.borrow_or_read(batches)?),
+                Part::Text(text) => values.push(reader.read_text(text)?),
             }
-            (names, wants) = (&names[values.len() - before..], &wants[values.len() - before..]);
         }
         let column = |(values, name): (Option<_>, &String)| Some(Column { values: values?, name: name.clone() });
         let columns = values.into_iter().zip(self.names).filter_map(column).collect();
         let mut table = Table::with_lines(columns, self.rows, Default::default()).map_err(value_error)?;
-        table.has_missing_marks = true;
+        (table.has_missing_marks, table.units) = (true, reader.units);
         Ok(table)
     }
 }
 
-impl Text {
-    /// The column's name is the first of `names`.
-    fn read(&self, names: &[String], want: Want) -> PyResult<Option<Values<'static>>> {
-        let want = if self.labels && want == Want::Any { Want::Labels } else { want };
-        let read = |cells: StringArray| {
+/// Reads one part by the rules of every file. The part's names and wants are the first of those here.
+struct Reader<'a> {
+    names: &'a [String],
+    wants: &'a [Want],
+    precedents: &'a Precedents,
+    /// Those of all parts so far.
+    units: Units,
+}
+
+impl Reader<'_> {
+    fn read_text(&mut self, text: &Text) -> PyResult<Option<Values<'static>>> {
+        let want = if text.labels && self.wants[0] == Want::Any { Want::Labels } else { self.wants[0] };
+        let mut read = |cells: StringArray| {
             let batch = RecordBatch::try_from_iter([("text", Arc::new(cells) as ArrayRef)]).map_err(value_error)?;
-            read(&[batch], &[0], names, &[want]).map(|mut values| values.pop())
+            self.read(&[batch], &[0], &[want]).map(|mut values| values.pop())
         };
         // Each text is read once, unless it takes all rows to find the column's type, or the row of an error.
         if want != Want::Any
-            && let Ok(distinct) = read(self.texts.clone())
+            && let Ok(distinct) = read(text.texts.clone())
         {
-            return Ok(distinct.map(|distinct| distinct.select(&self.codes)));
+            return Ok(distinct.map(|distinct| distinct.select(&text.codes)));
         }
-        read(self.codes.iter().map(|&code| self.texts.is_valid(code).then(|| self.texts.value(code))).collect())
+        read(text.codes.iter().map(|&code| text.texts.is_valid(code).then(|| text.texts.value(code))).collect())
     }
-}
 
-/// The values of each column of the batches, whose names and wants are the first of those given.
-fn borrow_or_read<'a>(
-    batches: &'a [RecordBatch],
-    names: &[String],
-    wants: &[Want],
-) -> PyResult<Vec<Option<Values<'a>>>> {
-    let borrowed = |column: usize| {
-        let [batch] = batches else { return None };
-        let doubles = batch.column(column).as_primitive_opt::<Float64Type>().filter(|array| array.null_count() == 0)?;
-        Some(Values::Numeric(ArrayView1::from(&doubles.values()[..]).into()))
-    };
-    let mut values: Vec<_> = (0..batches[0].num_columns()).map(borrowed).collect();
-    let rest: Vec<usize> = (0..values.len()).filter(|&i| values[i].is_none() && wants[i] != Want::Skip).collect();
-    if !rest.is_empty() {
-        rest.iter().zip(read(batches, &rest, names, wants)?).for_each(|(&i, read)| values[i] = Some(read));
+    /// The values of each column of the batches.
+    fn borrow_or_read<'a>(&mut self, batches: &'a [RecordBatch]) -> PyResult<Vec<Option<Values<'a>>>> {
+        let borrowed = |column: usize| {
+            let [batch] = batches else { return None };
+            let doubles = batch.column(column).as_primitive_opt::<Float64Type>().filter(|own| own.null_count() == 0)?;
+            Some(Values::Numeric(ArrayView1::from(&doubles.values()[..]).into()))
+        };
+        let (mut values, wants) = (Vec::from_iter((0..batches[0].num_columns()).map(borrowed)), self.wants);
+        let rest: Vec<usize> = (0..values.len()).filter(|&i| values[i].is_none() && wants[i] != Want::Skip).collect();
+        if !rest.is_empty() {
+            rest.iter().zip(self.read(batches, &rest, wants)?).for_each(|(&i, read)| values[i] = Some(read));
+        }
+        Ok(values)
     }
-    Ok(values)
-}
 
-/// Reads the chosen columns by the rules of every file. A skipped one gives no values.
-fn read(batches: &[RecordBatch], chosen: &[usize], names: &[String], wants: &[Want]) -> PyResult<Vec<Values<'static>>> {
-    let field = |&i: &usize| Field::new(&names[i], batches[0].column(i).data_type().clone(), true);
-    let schema = Arc::new(Schema::new(chosen.iter().map(field).collect::<Vec<_>>()));
-    let arrays = |batch: &RecordBatch| chosen.iter().map(|&i| batch.column(i).clone()).collect();
-    let renamed: Vec<_> = batches.iter().map(|batch| RecordBatch::try_new(schema.clone(), arrays(batch))).collect();
-    let mut reader = TableReader::from_arrow("X", RecordBatchIterator::new(renamed, schema)).map_err(value_error)?;
-    if reader.names().len() < chosen.len() {
-        return Err(value_error("a column of X has no name"));
+    /// The values of the chosen columns. A skipped one gives none.
+    fn read(&mut self, batches: &[RecordBatch], chosen: &[usize], wants: &[Want]) -> PyResult<Vec<Values<'static>>> {
+        let field = |&i: &usize| Field::new(&self.names[i], batches[0].column(i).data_type().clone(), true);
+        let schema = Arc::new(Schema::new(chosen.iter().map(field).collect::<Vec<_>>()));
+        let arrays = |batch: &RecordBatch| chosen.iter().map(|&i| batch.column(i).clone()).collect();
+        let renamed: Vec<_> = batches.iter().map(|batch| RecordBatch::try_new(schema.clone(), arrays(batch))).collect();
+        let mut reader =
+            TableReader::from_arrow("X", RecordBatchIterator::new(renamed, schema)).map_err(value_error)?;
+        if reader.names().len() < chosen.len() {
+            return Err(value_error("a column of X has no name"));
+        }
+        chosen.iter().enumerate().for_each(|(position, &column)| reader.want(position, wants[column]));
+        reader.follow(self.precedents.clone());
+        let mut table = reader.batches().and_then(|batches| batches.into_table(|_| ())).map_err(|error| {
+            // The reader saw only some columns, so its position would mislead.
+            let row = error.line.map(|row| format!("row {row}, ")).unwrap_or_default();
+            let place = error.column.as_ref().map(|(_, name)| format!("{row}column {name:?}: ")).unwrap_or_default();
+            advised_error(format!("{place}{}", error.cause), error.remedy())
+        })?;
+        self.units.append(&mut table.units);
+        Ok(table.into_columns().into_iter().map(|column| column.values).collect())
     }
-    chosen.iter().enumerate().for_each(|(position, &column)| reader.want(position, wants[column]));
-    let table = reader.batches().and_then(|batches| batches.into_table(|_| ())).map_err(|error| {
-        // The reader saw only some columns, so its position would mislead.
-        let row = error.line.map(|row| format!("row {row}, ")).unwrap_or_default();
-        let place = error.column.as_ref().map(|(_, name)| format!("{row}column {name:?}: ")).unwrap_or_default();
-        advised_error(format!("{place}{}", error.cause), error.remedy())
-    })?;
-    Ok(table.into_columns().into_iter().map(|column| column.values).collect())
 }

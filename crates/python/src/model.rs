@@ -6,7 +6,8 @@ use numpy::ndarray::{Array2, s};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use opticom::explain::{Contributor, explain_weighted, html_report};
 use opticom::io::{self, ModelFileError, Want};
-use opticom::model::{Input, InputKind, find_name, find_names};
+use opticom::model::{Input, InputKind, ModelParts, find_name, find_names};
+use opticom::table::Precedents;
 use opticom::{Monitor, Table};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -49,6 +50,13 @@ impl Model {
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyBytes>,) {
         (self.encode(py),)
+    }
+
+    /// The same model, which remembers that `x0`, `x1` and so on were its columns' own names.
+    fn with_own_names(&self) -> PyResult<Self> {
+        let mut parts = ModelParts::clone(&self.0);
+        parts.report.own_names = true;
+        opticom::Model::new(parts).map(Self).map_err(value_error)
     }
 
     /// What `opticom fit --json` prints.
@@ -188,7 +196,9 @@ impl Model {
     /// The inputs with the types that they had in training, and the target and the group if they are there.
     fn table<'a>(&self, columns: &'a Columns) -> PyResult<Table<'a>> {
         let mut wants = vec![Want::Skip; columns.names.len()];
+        let mut precedents = Precedents::default();
         if !columns.are_numbers() {
+            precedents = self.0.precedents();
             for (name, want) in [(Some(&self.0.target), Want::Numbers), (self.0.lags.group.as_ref(), Want::Labels)] {
                 let position = name.and_then(|name| find_name(columns.names.iter().map(String::as_str), name).ok());
                 position.into_iter().for_each(|position| wants[position] = want);
@@ -197,7 +207,7 @@ impl Model {
                 find_names(columns.names, self.columns().iter().map(String::as_str)).map_err(value_error)?;
             positions.into_iter().zip(&self.0.inputs).for_each(|(position, input)| wants[position] = want(input));
         }
-        columns.table(&wants)
+        columns.table(&wants, &precedents)
     }
 }
 

@@ -33,7 +33,7 @@ type Start = (u64, u64);
 
 fn part<'a>(columns: &'a Columns, schema: &Schema, (first_row, _): Start) -> PyResult<Dataset<'a>> {
     let wants: Vec<Want> = columns.names.iter().map(|name| schema.want(name)).collect();
-    let mut table = columns.table(&wants)?;
+    let mut table = columns.table(&wants, &schema.precedents)?;
     table.lines.set(0, first_row + 1);
     schema.part(table).map_err(fit_error)
 }
@@ -59,7 +59,8 @@ impl Steps {
         let roles = roles.roles()?;
         frame.lend(py, |columns| {
             threads::run(py, self.threads, |_| {
-                let schema = Schema::new(columns.table(&wants(columns.names, &roles)?)?, &roles).map_err(fit_error)?;
+                let head = columns.table(&wants(columns.names, &roles)?, &Default::default())?;
+                let schema = Schema::new(head, &roles).map_err(fit_error)?;
                 Ok(Survey::new(schema, &self.options, Some(total_rows)).encode())
             })
         })
