@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use ndarray::{ArrayView1, s};
+use ndarray::{ArrayView1, Axis, aview1, s};
 
 use crate::{Column, Values};
 
@@ -46,14 +46,28 @@ impl Totals {
     const NONE: Self = Self { sum: 0.0, count: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY };
 
     fn of(numbers: ArrayView1<f64>) -> Self {
-        // Comparisons with NaN are false, so a missing value changes nothing.
-        let add = |own: Self, &x: &f64| Self {
-            sum: own.sum + if x.is_nan() { 0.0 } else { x },
-            count: own.count + f64::from(!x.is_nan()),
-            min: if x < own.min { x } else { own.min },
-            max: if x > own.max { x } else { own.max },
+        let Some(numbers) = numbers.as_slice() else {
+            let pieces = numbers.axis_chunks_iter(Axis(0), 4096).map(|piece| Self::of(aview1(&piece.to_vec())));
+            return pieces.fold(Self::NONE, Self::and);
         };
-        numbers.fold(Self::NONE, add)
+        let (eights, rest) = numbers.as_chunks::<8>();
+        // Eight running totals vectorise. Comparisons with NaN are false, so a missing value changes nothing.
+        let [mut sum, mut count, mut min, mut max] = [0.0, 0.0, Self::NONE.min, Self::NONE.max].map(|start| [start; 8]);
+        let last = std::array::from_fn(|i| rest.get(i).copied().unwrap_or(f64::NAN));
+        for eight in eights.iter().chain([&last]) {
+            for (i, &x) in eight.iter().enumerate() {
+                sum[i] += if x.is_nan() { 0.0 } else { x };
+                count[i] += if x.is_nan() { 0.0 } else { 1.0 };
+                min[i] = if x < min[i] { x } else { min[i] };
+                max[i] = if x > max[i] { x } else { max[i] };
+            }
+        }
+        (0..8).map(|i| Self { sum: sum[i], count: count[i], min: min[i], max: max[i] }).fold(Self::NONE, Self::and)
+    }
+
+    fn and(self, other: Self) -> Self {
+        let (min, max) = (self.min.min(other.min), self.max.max(other.max));
+        Self { sum: self.sum + other.sum, count: self.count + other.count, min, max }
     }
 }
 
@@ -90,10 +104,7 @@ impl Summaries {
     /// Takes rows that need no look.
     pub fn add(&mut self, ColumnTotals(new): ColumnTotals) {
         self.totals.resize(new.len(), Totals::NONE);
-        for (own, new) in self.totals.iter_mut().zip(new) {
-            (own.sum, own.count) = (own.sum + new.sum, own.count + new.count);
-            (own.min, own.max) = (own.min.min(new.min), own.max.max(new.max));
-        }
+        self.totals.iter_mut().zip(new).for_each(|(own, new)| *own = own.and(new));
     }
 
     /// The next batch's rows that sum up earlier ones. If it is the table's last, `end` is the number of its last rows

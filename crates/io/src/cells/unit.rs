@@ -26,8 +26,8 @@ impl<'a> Quantity<'a> {
             let (unit, number) = text.split_at(text.find(|c: char| c.is_ascii_digit() || c == '-')?);
             CURRENCIES.split(' ').any(|known| known == unit.trim()).then_some((number, unit))?
         } else {
-            let plain = fast_float2::parse_partial::<f64, _>(text).map_or(0, |(_, length)| length);
-            text.split_at(plain + text[plain..].find(starts_unit)?)
+            let is_exponent = |at: usize| matches!(cell[at..], [b'e' | b'E', b'0'..=b'9' | b'+' | b'-', ..]);
+            text.split_at(text.match_indices(starts_unit).find(|&(at, _)| !is_exponent(at))?.0)
         };
         let (digits, name) = (number.trim(), unit.trim());
         let is_padded = matches!(digits.as_bytes(), [b'0', b'0'..=b'9', ..]);

@@ -116,7 +116,7 @@ impl<'a> Fields<'a> {
 
     /// Pours the next row into one sink a column. It may have surplus fields if they are empty. If it has the wrong
     /// number of fields, that is returned, and the sinks have some of them.
-    #[inline]
+    #[inline(always)]
     pub fn pour_row(&mut self, sinks: &mut [Sink]) -> Result<Option<usize>, ReadError> {
         let (line, start, columns) = (self.line, self.position, sinks.len());
         let poured = self.pour_fields(sinks);
