@@ -109,8 +109,8 @@ fn conjugate_gradients(criterion: &mut Criterion) {
         let (mut stiffness, mut solver) = (Stiffness::new(&level, basis).unwrap(), ConjugateGradients::default());
         let mut jacobi = Jacobi::new(normal.diagonal().iter().zip(stiffness.diagonal()).map(|(b, c)| b + factor * c));
         let mut matrix = |x: &[f64], out: &mut [f64]| {
-            normal.product(x, out);
-            stiffness.add_product(factor, x, out);
+            normal.product(x, out).unwrap();
+            stiffness.add_product(factor, x, out).unwrap();
         };
         let (rhs, limits) = (normal.rhs(), Limits { tolerance: 1e-8, iterations: 1000 });
         group.bench_function(name, |bencher| {

@@ -47,5 +47,11 @@ pub fn lint() -> anyhow::Result<()> {
     let python = environment()?;
     run(&mut cargo("fmt --all --check"))?;
     ["ruff check", "ruff format --check", "mypy"].into_iter().try_for_each(|words| run(&mut python.module(words)))?;
-    run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))
+    run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
+    // The workspace turns every feature on, and a user of one crate may have none.
+    run(&mut cargo("clippy -p opticom-combine -p opticom-io -- -D warnings"))?;
+    run(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
+    run(&mut cargo(
+        "package --workspace --exclude xtask --exclude opticom-benchmarks --exclude opticom-python --no-verify --allow-dirty",
+    ))
 }

@@ -27,7 +27,7 @@ use clap::Parser;
 enum Task {
     /// Run the Rust tests and the Python tests, the latter in a virtual environment under target/
     Test(checks::TestArgs),
-    /// Run rustfmt, clippy, ruff and mypy
+    /// Run rustfmt, clippy, rustdoc, cargo package, ruff and mypy
     Lint,
     /// Install the last commit in every way that a user might, and run the main job with each
     CheckInstall(install::Args),
@@ -41,7 +41,7 @@ enum Task {
     ///
     /// Files that the folder named by OPTICOM_MIRROR has are taken from there.
     Fetch(datasets::Choice),
-    /// Rebuild Table 1 of the paper: ten times ten-fold cross-validation on six public sets
+    /// Rebuild Table 1 of the paper: cross-validation on six public sets, by its own protocol and by a stricter one
     BenchTable1(table1::Args),
     /// Rebuild Table 2 of the paper: Friedman's synthetic sets
     Friedman(table2::Args),

@@ -5,6 +5,7 @@ use opticom_grid::{Grid, GridSum, Term};
 use opticom_loss::{Loss, Standardisation};
 use rayon::prelude::*;
 
+use crate::checks::{ProblemError, check};
 use crate::evidence::{Evidence, chance_level};
 use crate::lanes::{FINAL, Split};
 use crate::search::{Progress, Search};
@@ -13,6 +14,7 @@ use crate::{Plan, Problem, merge, narrow, wide};
 
 /// The result of a fit for one output: the score `offset + grids`, and what is known of its error.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Fit {
     /// The constant term.
     pub offset: f64,
@@ -29,14 +31,23 @@ pub struct Fit {
 }
 
 /// [`fit_with_loss`] for one output and squared error.
-pub fn fit(problem: &Problem, plan: &Plan, monitor: &dyn Monitor) -> Fit {
-    fit_with_loss(problem, Loss::Squared, plan, monitor).swap_remove(0)
+pub fn fit(problem: &Problem, plan: &Plan, monitor: &dyn Monitor) -> Result<Fit, ProblemError> {
+    if problem.target.len() != problem.rows() {
+        return Err(ProblemError::Lengths);
+    }
+    Ok(fit_with_loss(problem, Loss::Squared, plan, monitor)?.swap_remove(0))
 }
 
 /// Searches for the sums of grids that best predict new rows, on the current thread pool. Returns one for each output.
 ///
 /// The result does not depend on the number of threads. A search that `monitor` stops gives its model so far.
-pub fn fit_with_loss(problem: &Problem, loss: Loss, plan: &Plan, monitor: &dyn Monitor) -> Vec<Fit> {
+pub fn fit_with_loss(
+    problem: &Problem,
+    loss: Loss,
+    plan: &Plan,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Fit>, ProblemError> {
+    check(problem, loss, plan)?;
     let outputs = || problem.target.chunks(problem.rows());
     let units: Vec<Standardisation> = outputs().map(|targets| loss.standardisation(targets)).collect();
     let targets: Vec<f32> =
@@ -63,7 +74,7 @@ pub fn fit_with_loss(problem: &Problem, loss: Loss, plan: &Plan, monitor: &dyn M
         states.truncate(1);
     }
     let average = |(output, units)| average(&mut states, output, units, plan, &progress);
-    units.iter().enumerate().map(average).collect()
+    Ok(units.iter().enumerate().map(average).collect())
 }
 
 /// One output's mean over the searches.

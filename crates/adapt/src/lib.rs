@@ -16,11 +16,13 @@
 //! let points = Points::new(&x, 1000);
 //! let problem = Problem { coordinates: &coordinates, points, target: &target, weights: None, groups: None };
 //!
-//! let model = fit(&problem, &Plan::new(Effort::Fast, 1000, 0), &Unwatched);
+//! let model = fit(&problem, &Plan::new(Effort::Fast, 1000, 0), &Unwatched)?;
 //! let value = model.offset + model.grids.value_at(|t| [0.3, 0.6, 0.5][t]);
 //! assert!((value - 0.9_f64.sin() * 0.6).abs() < 0.01);
+//! # Ok::<(), opticom_adapt::ProblemError>(())
 //! ```
 
+mod checks;
 mod combination;
 mod evidence;
 mod fit;
@@ -44,6 +46,7 @@ mod tests;
 mod tuning;
 mod wide;
 
+pub use checks::ProblemError;
 pub use fit::{Fit, fit, fit_with_loss};
 pub use lanes::FEWEST_GROUPS;
 pub use opticom_loss::Loss;

@@ -28,7 +28,7 @@ fn search(x: &[f32], target: &[f64]) -> Vec<Fit> {
     let (rows, coordinates) = (x.len() / 3, [0, 1, 2].map(Coordinate::line));
     let problem =
         Problem { coordinates: &coordinates, points: Points::new(x, rows), target, weights: None, groups: None };
-    fit_with_loss(&problem, Loss::Logistic, &Plan::new(Effort::Default, rows, 0), &Unwatched)
+    fit_with_loss(&problem, Loss::Logistic, &Plan::new(Effort::Default, rows, 0), &Unwatched).unwrap()
 }
 
 /// The root mean square error of the log-odds.

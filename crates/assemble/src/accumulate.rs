@@ -1,10 +1,8 @@
 //! The map-and-merge over a source: the only step of a fit that touches rows.
 
-use std::io;
-
 use rayon::prelude::*;
 
-use crate::{Block, Source};
+use crate::{AssembleError, Block, RowError, Source};
 
 /// A sum over rows. Sums of disjoint rows merge, whether threads, passes or machines formed them.
 pub trait RowSum: Send + Sync + Sized {
@@ -12,7 +10,12 @@ pub trait RowSum: Send + Sync + Sized {
     #[must_use]
     fn empty(&self) -> Self;
 
-    /// Adds a block's rows.
+    /// The number of coordinates that a point must have, if it is fixed.
+    fn dimension(&self) -> Option<usize> {
+        None
+    }
+
+    /// Adds the rows of a block that [`accumulate`] has checked.
     fn add(&mut self, block: &Block);
 
     /// Adds the rows that `other` has seen, which must have come from [`RowSum::empty`] of the same sum.
@@ -28,15 +31,26 @@ pub trait RowSum: Send + Sync + Sized {
 ///
 /// Each block's part is merged in the blocks' order, so neither the thread count nor the number of blocks that the
 /// source shows at a time changes a bit. `progress` is told the number of rows done.
-pub fn accumulate<S: RowSum>(source: &dyn Source, sums: &mut [S], progress: impl Fn(u64)) -> io::Result<()> {
-    let mut done = 0;
+///
+/// After an error the sums have some of the rows.
+pub fn accumulate<S: RowSum>(source: &dyn Source, sums: &mut [S], progress: impl Fn(u64)) -> Result<(), AssembleError> {
+    let (dimension, mut done) = (source.dimension(), 0);
+    let same = |expected, found| if found == expected { Ok(()) } else { Err(RowError::Dimension { expected, found }) };
+    sums.iter().filter_map(S::dimension).filter(|_| source.rows() > 0).try_for_each(|own| same(own, dimension))?;
+    let mut add = |blocks: &[Block]| {
+        blocks.iter().try_for_each(|block| block.check().and(same(dimension, block.dimension())))?;
+        sums.par_iter_mut().for_each(|sum| add_blocks(sum, blocks));
+        done += blocks.iter().map(|block| block.targets().len() as u64).sum::<u64>();
+        progress(done);
+        Ok(())
+    };
+    let mut result: Result<(), RowError> = Ok(());
     source.replay(&mut |blocks| {
-        for blocks in blocks.chunks(blocks_at_once()) {
-            sums.par_iter_mut().for_each(|sum| add_blocks(sum, blocks));
-            done += blocks.iter().map(|block| block.targets().len() as u64).sum::<u64>();
-            progress(done);
+        if result.is_ok() {
+            result = blocks.chunks(blocks_at_once()).try_for_each(&mut add);
         }
-    })
+    })?;
+    Ok(result?)
 }
 
 /// The most parts of one sum that [`accumulate`] holds at a time, on the current thread pool.

@@ -14,7 +14,8 @@ pub struct Embedding {
     /// The run to write, the run to read, and the weight.
     terms: Vec<(u32, u32, f64)>,
     run: usize,
-    nodes: usize,
+    /// Those of the two grids.
+    nodes: [usize; 2],
 }
 
 impl Embedding {
@@ -42,13 +43,14 @@ impl Embedding {
                 terms.extend(around.filter(|&(_, _, weight)| weight != 0.0));
             }
         }
-        Ok(Self { terms, run: nodes / fine.nodes(), nodes })
+        Ok(Self { terms, run: nodes / fine.nodes(), nodes: [from.shape()?.nodes(), nodes] })
     }
 
     /// Replaces `out` with the values at the nodes of `to`, given those of `from`.
-    pub fn apply(&self, values: &[f64], out: &mut Vec<f64>) {
+    pub fn apply(&self, values: &[f64], out: &mut Vec<f64>) -> Result<(), GridError> {
+        GridError::check_count(self.nodes[0], values)?;
         out.clear();
-        out.resize(self.nodes, 0.0);
+        out.resize(self.nodes[1], 0.0);
         let run = self.run;
         vectorised(
             #[inline(always)]
@@ -60,5 +62,6 @@ impl Embedding {
                 }
             },
         );
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use opticom_solve::{Outcome, Stop};
 
 /// The outcomes of many solves.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Convergence {
     /// The iterations of all.
     pub iterations: u64,
@@ -14,9 +15,11 @@ pub struct Convergence {
 }
 
 impl Convergence {
-    pub(crate) fn add(&mut self, outcome: Outcome) {
-        self.iterations += outcome.iterations as u64;
-        self.unconverged += usize::from(outcome.stop != Stop::Converged);
-        self.residual = self.residual.max(outcome.residual);
+    pub(crate) fn of(outcomes: &[Outcome]) -> Self {
+        Self {
+            iterations: outcomes.iter().map(|outcome| outcome.iterations as u64).sum(),
+            unconverged: outcomes.iter().filter(|outcome| outcome.stop != Stop::Converged).count(),
+            residual: outcomes.iter().map(|outcome| outcome.residual).fold(0.0, f64::max),
+        }
     }
 }

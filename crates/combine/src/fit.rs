@@ -3,6 +3,7 @@
 use opticom_assemble::{Monitor, Source};
 use opticom_grid::{Basis, GridSum, IndexSet, Level};
 
+use crate::checks::{check_lambda, check_rows};
 use crate::combination::Recipe;
 use crate::partials::Partials;
 use crate::search::search;
@@ -20,6 +21,7 @@ fn tolerance(basis: Basis) -> f64 {
 
 /// A fitted sparse grid. It reads as its [`Combination`].
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Fit {
     /// The function, fitted to all rows.
     pub combination: Combination,
@@ -54,9 +56,7 @@ impl Settings {
 /// Three folds give the paper's 2:1 split. A monitor can end that search; the final fit always runs to its end.
 pub fn fit(folds: &[&dyn Source], settings: &Settings, monitor: &dyn Monitor) -> Result<Fit, CombineError> {
     let folds: Vec<&dyn Source> = folds.iter().copied().filter(|fold| fold.rows() > 0).collect();
-    if folds.iter().any(|fold| fold.dimension() != folds.dimension()) {
-        return Err(CombineError::NotFullGrids);
-    }
+    folds.iter().try_for_each(|&fold| check_rows(fold, folds[0].dimension()))?;
     settings.lambda.map_or(Ok(()), check_lambda)?;
     let (level, lambda, start, search) = match (settings.level, settings.lambda, folds.len()) {
         (Some(level), Some(lambda), 1..) => (level, lambda, GridSum::default(), None),
@@ -90,19 +90,10 @@ pub fn fit_index_set(
     monitor: &dyn Monitor,
 ) -> Result<Combination, CombineError> {
     check_lambda(lambda)?;
-    if rows.rows() == 0 {
-        return Err(CombineError::TooFewRows);
-    }
-    if set.dimension() != rows.dimension() {
-        return Err(CombineError::NotFullGrids);
-    }
+    check_rows(rows, set.dimension())?;
     let scheme = set.scheme();
     let room = Size::of(&scheme).room(settings, rows.rows(), 1)?;
     finish(Partials::new(rows, settings.basis), &scheme, lambda, settings, room, monitor)
-}
-
-fn check_lambda(lambda: f64) -> Result<(), CombineError> {
-    (lambda.is_finite() && lambda > 0.0).then_some(()).ok_or(CombineError::Lambda(lambda))
 }
 
 fn finish(

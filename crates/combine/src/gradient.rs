@@ -6,19 +6,20 @@
 
 use std::collections::BTreeMap;
 
-use ndarray::Array2;
 use opticom_assemble::{Embedding, MixedStiffness, Stiffness};
 use opticom_grid::simd::{dot, vectorised};
 use opticom_grid::{Basis, GridError, GridSum, Level, NodeValues};
 use rayon::prelude::*;
 
 use crate::CombineError;
+use crate::axis_order::{axis_order, reorder_axes, reordered};
 
 /// Pairs of one kind that share a set-up, which costs about as much as three of them.
 const BATCH: usize = 48;
 
 /// How the product of two gradients is found.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum GradientProduct {
     /// Interpolates both functions into the grid of level `max(i, j)`, of up to O(4ⁿ) nodes, and applies its stencil.
     /// For simplicial grids, whose spaces are not nested, this is the definition.
@@ -27,9 +28,14 @@ pub enum GradientProduct {
     StructuralZeros,
 }
 
-/// The symmetric matrix `⟨∇fᵢ, ∇fⱼ⟩` of a combination's grids. Their coefficients play no part.
-pub fn gradient_products(grids: &GridSum, product: GradientProduct) -> Result<Array2<f64>, CombineError> {
-    limited_gradient_products(grids, product, usize::MAX, &|_| {})
+/// The symmetric matrix `⟨∇fᵢ, ∇fⱼ⟩` of a combination's grids, by rows. Their coefficients play no part.
+pub fn gradient_products(grids: &GridSum, product: GradientProduct) -> Result<Vec<Vec<f64>>, CombineError> {
+    let products = limited_gradient_products(grids, product, usize::MAX, &|_| {})?;
+    if products.iter().flatten().all(|product| product.is_finite()) {
+        Ok(products)
+    } else {
+        Err(CombineError::NotFinite)
+    }
 }
 
 /// The same with at most `at_once` work spaces alive. `finished` is told of each batch's number of pairs.
@@ -38,14 +44,14 @@ pub(crate) fn limited_gradient_products(
     product: GradientProduct,
     at_once: usize,
     finished: &(impl Fn(u64) + Sync),
-) -> Result<Array2<f64>, CombineError> {
+) -> Result<Vec<Vec<f64>>, CombineError> {
     let basis = grids.terms.first().map(|term| term.grid.basis()).unwrap_or_default();
     let grids = full_grids(grids)?;
     let mut kinds: BTreeMap<[Level; 2], Vec<[usize; 2]>> = BTreeMap::new();
     for pair in (0..grids.len()).flat_map(|i| (0..=i).map(move |j| [i, j])) {
         let levels = pair.map(|grid| &grids[grid].0);
         let order = axis_order(levels);
-        kinds.entry(levels.map(|level| order.iter().map(|&t| level[t]).collect())).or_default().push(pair);
+        kinds.entry(levels.map(|level| reordered(level, &order))).or_default().push(pair);
     }
     let batches: Vec<_> = kinds.iter().flat_map(|(kind, pairs)| pairs.chunks(BATCH).map(move |b| (kind, b))).collect();
 
@@ -56,17 +62,17 @@ pub(crate) fn limited_gradient_products(
             for (grid, sorted) in pair.into_iter().zip(&mut sorted) {
                 reorder_axes(&grids[grid].0, grids[grid].1, &order, sorted);
             }
-            (pair, pairing.product(&sorted[0], &sorted[1]))
+            Ok((pair, pairing.product(&sorted[0], &sorted[1])?))
         };
-        let products: Vec<_> = pairs.iter().map(one).collect();
+        let products = pairs.iter().map(one).collect::<Result<Vec<_>, GridError>>();
         finished(pairs.len() as u64);
-        Ok::<_, GridError>(products)
+        products
     };
-    let mut matrix = Array2::zeros([grids.len(); 2]);
+    let mut matrix = vec![vec![0.0; grids.len()]; grids.len()];
     for wave in batches.chunks(if at_once < rayon::current_num_threads() { at_once } else { usize::MAX }) {
         let products = wave.par_iter().with_max_len(1).map(run).collect::<Result<Vec<_>, _>>()?;
         for ([i, j], product) in products.into_iter().flatten() {
-            (matrix[[i, j]], matrix[[j, i]]) = (product, product);
+            (matrix[i][j], matrix[j][i]) = (product, product);
         }
     }
     Ok(matrix)
@@ -80,36 +86,6 @@ pub(crate) fn full_grids(grids: &GridSum) -> Result<Vec<(Level, &[f64])>, Combin
         _ => None,
     });
     full.collect::<Option<_>>().ok_or(CombineError::NotFullGrids)
-}
-
-/// The axes, with those on which the levels agree last.
-fn axis_order([a, b]: [&Level; 2]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..a.len()).collect();
-    order.sort_by_key(|&t| (a[t] == b[t], a[t], b[t]));
-    order
-}
-
-/// Replaces `out` with the values of the grid whose axis k is this grid's axis `order[k]`.
-fn reorder_axes(level: &Level, values: &[f64], order: &[usize], out: &mut Vec<f64>) {
-    let nodes = |t: usize| (1_usize << level[t]) + 1;
-    let offsets = |axes: &[usize]| {
-        let mut offsets = vec![0];
-        for &t in axes.iter().rev() {
-            let (stride, known): (usize, _) = ((t + 1..level.len()).map(nodes).product(), offsets.len());
-            for index in 1..nodes(t) {
-                offsets.extend_from_within(..known);
-                offsets[index * known..].iter_mut().for_each(|offset| *offset += index * stride);
-            }
-        }
-        offsets
-    };
-    let (slow, fast) = order.split_at(order.len() * 2 / 5);
-    let fast = offsets(fast);
-    out.clear();
-    for start in offsets(slow) {
-        let values = &values[start..];
-        out.extend(fast.iter().map(|&offset| values[offset]));
-    }
 }
 
 /// The product for one kind of pair, with its work space.
@@ -128,21 +104,21 @@ impl Pairing {
         Ok(Self::Joint { embeddings, stiffness: Stiffness::new(&joint, basis)?, work: Default::default() })
     }
 
-    fn product(&mut self, f: &[f64], g: &[f64]) -> f64 {
+    fn product(&mut self, f: &[f64], g: &[f64]) -> Result<f64, GridError> {
         let (image, g): (&[f64], &[f64]) = match self {
-            Self::Direct(stiffness) => (stiffness.product(f), g),
+            Self::Direct(stiffness) => (stiffness.product(f)?, g),
             Self::Joint { embeddings, stiffness, work: [joint_f, joint_g, image] } => {
-                embeddings[0].apply(f, joint_f);
-                embeddings[1].apply(g, joint_g);
+                embeddings[0].apply(f, joint_f)?;
+                embeddings[1].apply(g, joint_g)?;
                 image.clear();
                 image.resize(joint_f.len(), 0.0);
-                stiffness.add_product(1.0, joint_f, image);
+                stiffness.add_product(1.0, joint_f, image)?;
                 (image, joint_g)
             }
         };
-        vectorised(
+        Ok(vectorised(
             #[inline(always)]
             || dot(image, g),
-        )
+        ))
     }
 }

@@ -15,16 +15,23 @@
 //! # Ok::<(), opticom_combine::CombineError>(())
 //! ```
 //!
+//! The parts are public too. [`solve_grid`] solves on one grid, and [`combine_grids`] runs opticom on any full grids.
+//! [`optimal_coefficients`] and [`combine_projections`] do so for any other problem, such as a PDE.
+//!
 //! Rows are only ever read in passes of mergeable sums. With the level and λ given, one pass assembles all grids whose
 //! systems fit in memory together, and opticom takes one more for the products of the solutions. A search assembles
 //! each grid once, and for each level and λ reads the training rows once (opticom only) and the held-out rows once.
 
+mod axis_order;
+mod checks;
+mod coefficients;
 mod combination;
 mod convergence;
 mod error;
 mod fit;
 mod functional;
 mod gradient;
+mod one_grid;
 mod partials;
 mod products;
 mod search;
@@ -32,11 +39,14 @@ mod settings;
 mod size;
 mod watch;
 
-pub use combination::Combination;
+pub use coefficients::{Coefficients, combine_projections, optimal_coefficients};
+pub use combination::{Combination, combine_grids};
 pub use convergence::Convergence;
 pub use error::CombineError;
 pub use fit::{Fit, fit, fit_index_set};
 pub use functional::{Functional, mean_squared_error};
 pub use gradient::{GradientProduct, gradient_products};
+pub use one_grid::{GridSolution, solve_grid};
+pub use opticom_solve::{Limits, Outcome, Stop};
 pub use search::{Search, SearchEnd};
 pub use settings::{Settings, Technique};

@@ -7,15 +7,12 @@ use opticom_grid::{Basis, Grid, GridSum, Level, Term};
 use opticom_solve::{ConjugateGradients, Jacobi, Limits, Outcome};
 use rayon::prelude::*;
 
+use crate::CombineError;
+use crate::axis_order::{axis_order, inverse, reorder_axes, reordered};
 use crate::size::{Room, system_bytes};
 use crate::watch::Watch;
-use crate::{CombineError, Convergence};
 
-/// CG may take this many iterations, and a few more for each node of the longest line, which it has to cross.
-const ITERATIONS: usize = 5000;
-const ITERATIONS_PER_NODE: usize = 4;
-
-/// One grid's system for any λ.
+/// One grid's system for any λ, with its axes in their fastest order.
 struct System {
     normal: NormalEquations,
     stiffness: Stiffness,
@@ -24,7 +21,7 @@ struct System {
 
 impl System {
     fn new(sums: NormalSums, level: &Level, basis: Basis) -> Result<Self, CombineError> {
-        let (normal, stiffness) = (sums.finish(), Stiffness::new(level, basis)?);
+        let (normal, stiffness) = (sums.finish(), Stiffness::new(&sorted(level).0, basis)?);
         if !normal.rhs().iter().all(|value| (value * value).is_finite()) {
             return Err(CombineError::NotFinite);
         }
@@ -36,19 +33,24 @@ impl System {
         let factor = lambda * normal.weight();
         let mut jacobi = Jacobi::new(data.iter().zip(smoothness).map(|(data, smoothness)| data + factor * *smoothness));
         let mut matrix = |x: &[f64], out: &mut [f64]| {
-            normal.product(x, out);
-            stiffness.add_product(factor, x, out);
+            normal.product(x, out).and(stiffness.add_product(factor, x, out)).expect("all belong to one grid");
         };
         values.resize(data.len(), 0.0);
         ConjugateGradients::default().solve(&mut matrix, &mut jacobi, normal.rhs(), values, limits)
     }
 }
 
+/// The level with its axes in their fastest order, and that order.
+fn sorted(level: &Level) -> (Level, Vec<usize>) {
+    let order = axis_order([level; 2]);
+    (reordered(level, &order), order)
+}
+
 /// What is known of one grid.
 #[derive(Default)]
 struct State {
     system: Option<System>,
-    /// The latest solution, from which the next solve starts.
+    /// The latest solution, from which the next solve starts. Its axes are in the system's order.
     values: Vec<f64>,
 }
 
@@ -76,20 +78,21 @@ impl<'a> Partials<'a> {
     /// Starts the next solves from the solutions that other rows gave.
     pub fn start_from(&mut self, grids: &GridSum) -> Result<(), CombineError> {
         for (level, values) in crate::gradient::full_grids(grids)? {
-            self.states.entry(level).or_default().values = values.to_vec();
+            reorder_axes(&level, values, &sorted(&level).1, &mut self.states.entry(level.clone()).or_default().values);
         }
         Ok(())
     }
 
-    /// The solutions on the grids of `scheme`, in its order and with its coefficients, or `None` if told to stop.
+    /// The solutions on the grids of `scheme`, in its order and with its coefficients, and how CG fared on each.
+    /// It is `None` if told to stop.
     pub fn solve(
         &mut self,
         scheme: &[(Level, f64)],
         lambda: f64,
-        tolerance: f64,
+        limits: &(dyn Fn(&Level) -> Limits + Sync),
         room: Room,
         watch: &Watch,
-    ) -> Result<Option<(GridSum, Convergence)>, CombineError> {
+    ) -> Result<Option<(GridSum, Vec<Outcome>)>, CombineError> {
         let (rows, basis, row_count) = (self.rows, self.basis, self.rows.rows());
         let mut known = std::mem::take(&mut self.states);
         let mut states: Vec<State> = scheme.iter().map(|(level, _)| known.remove(level).unwrap_or_default()).collect();
@@ -110,15 +113,13 @@ impl<'a> Partials<'a> {
             if let Some(sums) = task.sums.take() {
                 task.state.system = Some(System::new(sums, task.level, basis)?);
             }
-            let longest = task.level.iter().max().map_or(0, |&level| 1 << level);
-            let limits = Limits { tolerance, iterations: ITERATIONS + ITERATIONS_PER_NODE * longest };
             let State { system, values } = &mut *task.state;
-            let outcome = system.as_mut().map(|system| system.solve(lambda, limits, values));
+            let outcome = system.as_mut().map(|system| system.solve(lambda, limits(task.level), values));
             system.take_if(|_| !task.keep);
             finished(1);
             Ok::<_, CombineError>(outcome)
         };
-        let (mut convergence, mut rest) = (Convergence::default(), &mut tasks[..]);
+        let (mut all, mut rest) = (Vec::new(), &mut tasks[..]);
         while !rest.is_empty() {
             let wave;
             (wave, rest) = rest.split_at_mut(wave_len(rest, room.working));
@@ -127,16 +128,18 @@ impl<'a> Partials<'a> {
             }
             let outcomes = wave.par_iter_mut().with_max_len(1).map(run).collect::<Result<Option<Vec<_>>, _>>()?;
             let Some(outcomes) = outcomes else { return Ok(None) };
-            outcomes.into_iter().for_each(|outcome| convergence.add(outcome));
+            all.extend(outcomes);
         }
 
         let mut terms = Vec::new();
         for ((level, coefficient), state) in scheme.iter().zip(states) {
-            let grid = Grid::dense(level.shape()?, basis, state.values.clone())?;
+            let ((own, order), mut values) = (sorted(level), Vec::with_capacity(state.values.len()));
+            reorder_axes(&own, &state.values, &inverse(&order), &mut values);
+            let grid = Grid::dense(level.shape()?, basis, values)?;
             terms.push(Term { coefficient: *coefficient, grid });
             self.states.insert(level.clone(), state);
         }
-        Ok(Some((GridSum { terms }, convergence)))
+        Ok(Some((GridSum { terms }, all)))
     }
 }
 
@@ -155,7 +158,8 @@ fn assemble(rows: &dyn Source, basis: Basis, tasks: &mut [Task], progress: impl 
     if bare.is_empty() {
         return Ok(());
     }
-    let sums = bare.iter().map(|task| NormalSums::new(task.level, basis, rows.rows()));
+    let sums = bare.iter().map(|task| sorted(task.level));
+    let sums = sums.map(|(level, order)| NormalSums::with_axis_order(&level, &order, basis, rows.rows()));
     let mut sums = sums.collect::<Result<Vec<_>, _>>()?;
     accumulate(rows, &mut sums, progress)?;
     bare.iter_mut().zip(sums).for_each(|(task, sums)| task.sums = Some(sums));

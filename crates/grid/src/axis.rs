@@ -46,6 +46,15 @@ impl Axis {
         }
     }
 
+    /// Whether a coordinate lies on the axis: in \[0, 1\], or NaN if that has a node, or the index of a label's node.
+    #[inline]
+    pub fn contains(self, coordinate: f64) -> bool {
+        match self {
+            Self::Labels { count } => coordinate == f64::from((coordinate as u32).min(count)),
+            Self::Line { missing, .. } => (0.0..=1.0).contains(&coordinate) || (missing && coordinate.is_nan()),
+        }
+    }
+
     /// The node at or below `coordinate`, and the share in \[0, 1\] that goes to the next node.
     ///
     /// On a line the next node always exists, whatever the coordinate: values outside \[0, 1\] count as the edge, and

@@ -2,6 +2,7 @@
 
 /// A shape or a set of node values that does not form a grid.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum GridError {
     /// Node numbers are 32 bits wide, and an axis has at most 2²² cells or labels.
     #[error("the grid has too many nodes: at most 2^32 − 1 in all, and 2^22 cells or labels on one axis")]
@@ -20,7 +21,18 @@ pub enum GridError {
     /// The stored nodes of a sparse grid repeat, or lie outside it.
     #[error("the stored nodes must be distinct nodes of the grid")]
     StoredNodes,
+    /// The point of this number, from 0, is too short or does not lie on the grid's axes.
+    #[error("point {0} lacks a coordinate, or has one outside [0, 1]")]
+    Point(usize),
     /// An index set is empty, or its levels differ in dimension.
     #[error("an index set needs at least one level, and all of its levels need the same dimension")]
     Levels,
+}
+
+impl GridError {
+    /// Checks that there is one value for each of so many nodes.
+    #[inline]
+    pub fn check_count(nodes: usize, values: &[f64]) -> Result<(), Self> {
+        if values.len() == nodes { Ok(()) } else { Err(Self::ValueCount { nodes, values: values.len() }) }
+    }
 }

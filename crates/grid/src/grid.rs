@@ -33,10 +33,34 @@ pub struct Grid {
 impl Grid {
     /// A grid with a value at every node.
     pub fn dense(shape: Shape, basis: Basis, values: Vec<f64>) -> Result<Self, GridError> {
-        if values.len() != shape.nodes() {
-            return Err(GridError::ValueCount { nodes: shape.nodes(), values: values.len() });
-        }
+        GridError::check_count(shape.nodes(), &values)?;
         Ok(Self { shape, basis, values: NodeValues::Dense(values) })
+    }
+
+    /// The full grid of a level that takes a function's values at its nodes.
+    ///
+    /// ```
+    /// use opticom_grid::{Basis, Grid};
+    ///
+    /// let grid = Grid::interpolating(&[2, 0], Basis::Multilinear, |x| x[0] * x[0] + x[1])?;
+    /// assert_eq!(grid.value_at(|t| [0.75, 0.5][t]), 1.0625);
+    /// # Ok::<(), opticom_grid::GridError>(())
+    /// ```
+    pub fn interpolating(
+        level: &[u8],
+        basis: Basis,
+        mut function: impl FnMut(&[f64]) -> f64,
+    ) -> Result<Self, GridError> {
+        let (shape, mut point) = (Shape::full(level)?, vec![0.0; level.len()]);
+        let value = |node: u32| {
+            for (x, line) in point.iter_mut().zip(shape.lines()) {
+                let count = line.axis.nodes() as u32;
+                *x = f64::from(node / line.stride % count) / f64::from(count - 1);
+            }
+            function(&point)
+        };
+        let values = (0..shape.nodes() as u32).map(value).collect();
+        Self::dense(shape, basis, values)
     }
 
     /// A simplicial grid that is zero at every node but the given ones.
@@ -148,6 +172,8 @@ impl Grid {
     }
 
     /// Adds `factor` times the value at each point to `out`, with the same bits as [`Grid::value_at`].
+    ///
+    /// This kernel panics if a length is wrong. [`GridSum::evaluate`](crate::GridSum::evaluate) checks its input.
     pub fn add_values(&self, points: Points<f64>, factor: f64, out: &mut [f64]) {
         assert_eq!(points.len(), out.len(), "one output a point");
         vectorised(
@@ -161,8 +187,7 @@ impl Grid {
                     }
                 }
                 (_, NodeValues::Dense(values)) => {
-                    let last = values.len().checked_sub(1).expect("a grid has a node");
-                    self.add_simplicial(points, factor, out, |n| values[last.min(n as usize)]);
+                    self.add_simplicial(points, factor, out, values);
                 }
                 (_, NodeValues::Sparse(table)) => self.add_sparse(points, factor, out, table),
             },
@@ -185,7 +210,7 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn add_simplicial(&self, points: Points<f64>, factor: f64, out: &mut [f64], value: impl Fn(u32) -> f64) {
+    fn add_simplicial(&self, points: Points<f64>, factor: f64, out: &mut [f64], values: &[f64]) {
         let mut simplices = Simplices::default();
         for block in points.blocks() {
             simplices.locate(&self.shape, points.slice(block.clone()));
@@ -196,7 +221,10 @@ impl Grid {
                 for (nodes, weights) in simplices.nodes().iter().zip(simplices.weights()) {
                     let (nodes, weights) = (&nodes.as_chunks::<8>().0[eight], &weights.as_chunks::<8>().0[eight]);
                     for i in 0..8 {
-                        sums[i] += weights[i] * value(nodes[i]);
+                        // SAFETY: there is a value for each node, and `simplices` has located only cells of this shape.
+                        // An entry past the block's end starts from such a cell or from the first, and steps alike.
+                        // Being volatile, the loads do not become a hardware gather, which is slower.
+                        sums[i] += weights[i] * unsafe { values.as_ptr().add(nodes[i] as usize).read_volatile() };
                     }
                 }
                 *out = sums;

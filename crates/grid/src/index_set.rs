@@ -29,13 +29,14 @@ impl IndexSet {
         Self { dimension, levels: levels.into_iter().collect() }
     }
 
-    /// The given levels and all coarser ones. There must be at least one, and all of the same dimension.
+    /// The given levels and all coarser ones. There must be at least one, and all must name grids of one dimension.
     pub fn below(finest: impl IntoIterator<Item = Level>) -> Result<Self, GridError> {
         let mut open: Vec<Level> = finest.into_iter().collect();
         let dimension = open.first().ok_or(GridError::Levels)?.len();
         if open.iter().any(|level| level.len() != dimension) {
             return Err(GridError::Levels);
         }
+        open.iter().try_for_each(|level| level.shape().map(drop))?;
         let mut levels = BTreeSet::new();
         while let Some(level) = open.pop() {
             if !levels.contains(&level) {

@@ -20,9 +20,9 @@ impl Level {
         self.iter().zip(other.iter()).map(|(&a, &b)| a.max(b)).collect()
     }
 
-    /// One step finer along `coordinate`, unless the level would overflow.
+    /// One step finer along `coordinate`, unless there is none or the level would overflow.
     pub fn refined(&self, coordinate: usize) -> Option<Self> {
-        Some(self.with(coordinate, self[coordinate].checked_add(1)?))
+        Some(self.with(coordinate, self.get(coordinate)?.checked_add(1)?))
     }
 
     /// Every level that is one step coarser along one coordinate.

@@ -3,21 +3,26 @@
 //! Every loop runs across the points. The methods are inlined so that they take the instruction set of their caller:
 //! call them inside [`vectorised`](crate::simd::vectorised).
 
+use aligned_vec::AVec;
+
 use crate::simd::Real;
 use crate::{Axis, BLOCK, Points, Shape};
+
+/// Work space starts on a cache line, so that no vector straddles two.
+const LINE_BYTES: usize = 64;
 
 /// The cells of a block of points. Reuse one value for many blocks and grids: it holds the work space.
 #[derive(Debug, Clone)]
 pub struct Cells<R> {
     len: usize,
     first_nodes: [u32; BLOCK],
-    shares: Vec<[R; BLOCK]>,
-    weights: Vec<[R; BLOCK]>,
+    shares: AVec<[R; BLOCK]>,
+    weights: AVec<[R; BLOCK]>,
 }
 
 impl<R> Default for Cells<R> {
     fn default() -> Self {
-        Self { len: 0, first_nodes: [0; BLOCK], shares: Vec::new(), weights: Vec::new() }
+        Self { len: 0, first_nodes: [0; BLOCK], shares: AVec::new(LINE_BYTES), weights: AVec::new(LINE_BYTES) }
     }
 }
 
@@ -36,7 +41,7 @@ impl<R: Real> Cells<R> {
                 *node += Axis::Labels { count }.place(x).0 * entry.stride;
             }
         }
-        for (entry, shares) in shape.lines().iter().zip(&mut self.shares) {
+        for (entry, shares) in shape.lines().iter().zip(self.shares.iter_mut()) {
             let Axis::Line { level, missing } = entry.axis else { continue };
             if (level, missing) == (0, false) {
                 // Most lines of the paper's grids are one cell, so the share is the coordinate, clamped as `place` does.
@@ -94,12 +99,12 @@ impl<R: Real> Cells<R> {
 #[derive(Debug, Clone)]
 pub struct Simplices<R> {
     cells: Cells<R>,
-    nodes: Vec<[u32; BLOCK]>,
+    nodes: AVec<[u32; BLOCK]>,
 }
 
 impl<R> Default for Simplices<R> {
     fn default() -> Self {
-        Self { cells: Cells::default(), nodes: Vec::new() }
+        Self { cells: Cells::default(), nodes: AVec::new(LINE_BYTES) }
     }
 }
 
@@ -112,7 +117,9 @@ impl<R: Real> Simplices<R> {
         let (nodes, shares) = (&mut self.nodes, &mut self.cells.shares);
         nodes.clear();
         nodes.push(self.cells.first_nodes);
-        nodes.extend(shape.lines().iter().map(|line| [line.stride; BLOCK]));
+        for line in shape.lines() {
+            nodes.push([line.stride; BLOCK]);
+        }
         sorting_network(
             lines,
             #[inline(always)]
@@ -123,7 +130,7 @@ impl<R: Real> Simplices<R> {
         );
         shares.push([R::ZERO; BLOCK]);
         let mut above = [R::ONE; BLOCK];
-        for share in shares {
+        for share in shares.iter_mut() {
             for i in 0..BLOCK {
                 (share[i], above[i]) = (above[i] - share[i], share[i]);
             }

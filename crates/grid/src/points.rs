@@ -25,6 +25,11 @@ impl<'a, R> Points<'a, R> {
         self.len
     }
 
+    /// The number of coordinates that every point has.
+    pub fn dimension(&self) -> usize {
+        self.data.len().checked_sub(self.len).and_then(|rest| rest.checked_div(self.stride)).map_or(0, |more| more + 1)
+    }
+
     /// Whether there is no point.
     #[inline]
     pub fn is_empty(&self) -> bool {

@@ -78,6 +78,11 @@ impl Shape {
         self.nodes
     }
 
+    /// Whether the last three lines have one cell each, so that every eight consecutive nodes are a cube.
+    pub fn ends_in_cube(&self) -> bool {
+        self.lines().last_chunk::<3>().is_some_and(|last| last.iter().all(|line| line.axis.nodes() == 2))
+    }
+
     /// The node numbers of a cell's `2^k` corners, less its first. They rise: bit 0 of a corner is the last line.
     pub fn corner_offsets(&self) -> Vec<u32> {
         let mut offsets = vec![0];

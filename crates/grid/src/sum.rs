@@ -1,6 +1,8 @@
 //! A linear combination of grids: `f = Σ cᵢ fᵢ` (Garcke 2006, eq. 9).
 
-use crate::{Grid, NodeValues, Points};
+use std::collections::BTreeSet;
+
+use crate::{Grid, GridError, NodeValues, Points};
 
 /// A grid and its coefficient.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,7 +34,44 @@ impl GridSum {
         }
     }
 
-    /// The value at each point.
+    /// The value at each point, such as each of an `ndarray` matrix's `rows()`. It checks that they lie on the axes.
+    ///
+    /// ```
+    /// use opticom_grid::{Basis, Grid, GridError, GridSum, Term};
+    ///
+    /// let grid = Grid::interpolating(&[1, 1], Basis::Simplicial, |x| x[0] + x[1])?;
+    /// let sum = GridSum { terms: vec![Term { coefficient: 2.0, grid }] };
+    /// assert_eq!(sum.evaluate(&[[0.25, 0.5], [1.0, 0.0]])?, [1.5, 2.0]);
+    /// assert_eq!(sum.evaluate(&[[0.25, 0.5], [1.5, 0.0]]), Err(GridError::Point(1)));
+    /// # Ok::<(), GridError>(())
+    /// ```
+    pub fn evaluate<'a, P: IntoIterator<Item = &'a f64>>(
+        &self,
+        points: impl IntoIterator<Item = P>,
+    ) -> Result<Vec<f64>, GridError> {
+        const CHUNK: usize = 2048;
+        let axes = self.terms.iter().flat_map(|term| term.grid.shape().axes());
+        let axes = BTreeSet::from_iter(axes.map(|entry| (entry.coordinate, entry.axis)));
+        let dimension = axes.last().map_or(0, |&(last, _)| last.saturating_add(1));
+        let (mut points, mut values, mut point) = (points.into_iter().peekable(), Vec::new(), Vec::new());
+        while points.peek().is_some() {
+            let (first, mut rows) = (values.len(), Vec::new());
+            for given in points.by_ref().take(CHUNK) {
+                point.clear();
+                point.extend(given.into_iter().take(dimension).copied());
+                if !axes.iter().all(|&(t, axis)| point.get(t).is_some_and(|&x| axis.contains(x))) {
+                    return Err(GridError::Point(values.len()));
+                }
+                rows.extend_from_slice(&point);
+                values.push(0.0);
+            }
+            let columns = Vec::from_iter((0..dimension).flat_map(|t| rows[t..].iter().step_by(dimension).copied()));
+            self.add_values(Points::new(&columns, values.len() - first), &mut values[first..]);
+        }
+        Ok(values)
+    }
+
+    /// The value at each point, by the kernel [`Grid::add_values`].
     pub fn values(&self, points: Points<f64>) -> Vec<f64> {
         let mut values = vec![0.0; points.len()];
         self.add_values(points, &mut values);
@@ -42,7 +81,7 @@ impl GridSum {
     /// Numbers the coordinates that some grid reads from 0, in their old order. Returns their old numbers.
     pub fn drop_unused_coordinates(&mut self) -> Vec<usize> {
         let axes = self.terms.iter().flat_map(|term| term.grid.shape().axes());
-        let used = Vec::from_iter(axes.map(|entry| entry.coordinate).collect::<std::collections::BTreeSet<_>>());
+        let used = Vec::from_iter(axes.map(|entry| entry.coordinate).collect::<BTreeSet<_>>());
         self.terms.iter_mut().for_each(|term| term.grid.renumber(|old| used.partition_point(|&other| other < old)));
         used
     }

@@ -85,6 +85,16 @@ impl Standardisation {
 }
 
 impl Loss {
+    /// Whether a target lies in the domain. None does if a power is out of its range.
+    pub fn accepts(self, target: f64) -> bool {
+        target.is_finite()
+            && match self {
+                Self::Squared => true,
+                Self::Logistic => (0.0..=1.0).contains(&target),
+                Self::Tweedie { power } => target >= 0.0 && 1.0 < power && power < 2.0,
+            }
+    }
+
     /// The score that predicts `mean`. At the targets' mean it is the best constant, from which a fit starts.
     pub fn link(self, mean: f64) -> f64 {
         match self {

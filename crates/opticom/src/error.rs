@@ -18,6 +18,9 @@ pub enum Error {
     /// One of the paper's methods was refused for its size, or failed.
     #[error(transparent)]
     Combine(#[from] opticom_combine::CombineError),
+    /// The numbers are too extreme for the search.
+    #[error(transparent)]
+    Search(#[from] opticom_train::ProblemError),
     /// Not even a constant model has a file that small.
     #[error("no model of these columns fits in {limit} bytes; even a constant one takes {needed}")]
     TooSmall {
@@ -92,6 +95,7 @@ impl From<opticom_train::Error> for Error {
             Fit::Options(cause) => cause.into(),
             Fit::Data(cause) => cause.into(),
             Fit::Combine(cause) => cause.into(),
+            Fit::Search(cause) => cause.into(),
             Fit::TooSmall { limit, needed } => Self::TooSmall { limit, needed },
             Fit::Spill(cause) => Self::Spill(cause),
             Fit::OutOfMemory => Self::OutOfMemory,

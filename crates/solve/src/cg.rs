@@ -18,6 +18,7 @@ pub struct Limits {
 
 /// Why the iteration ended. Later variants are worse, so `max` sums up several solves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Stop {
     /// Every lane met the tolerance.
     Converged,
@@ -25,10 +26,13 @@ pub enum Stop {
     IterationLimit,
     /// In some lane an operator was not positive definite, or a number was not finite.
     Breakdown,
+    /// The operators and the vectors differ in size, so nothing was done.
+    WrongSize,
 }
 
 /// How a solve went.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct Outcome {
     /// The number of steps. Each takes one product with the matrix and one with the preconditioner.
     pub iterations: usize,
@@ -65,7 +69,9 @@ impl<L: Lanes> ConjugateGradients<L> {
         x: &mut [L],
         limits: Limits,
     ) -> Outcome {
-        assert_eq!(rhs.len(), x.len(), "one right-hand side an unknown");
+        if [Some(x.len()), matrix.size(), preconditioner.size()].into_iter().flatten().any(|size| size != rhs.len()) {
+            return Outcome { iterations: 0, residual: f64::INFINITY, stop: Stop::WrongSize };
+        }
         let Self { residual, direction, image } = self;
         rhs.clone_into(residual);
         image.resize(rhs.len(), L::ZERO);

@@ -9,6 +9,7 @@ const STEPS: usize = 100;
 
 /// The solution of a system within the span of its trustworthy eigenvectors.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Truncated {
     /// The minimiser of `½ xᵀA x − bᵀx` in that span.
     pub solution: Vec<f64>,

@@ -6,6 +6,11 @@ use opticom_grid::simd::{Lanes, Real, vectorised};
 pub trait Operator<L> {
     /// Overwrites `out` with the image of `x`. The operator is mutable so that it can own work space.
     fn apply(&mut self, x: &[L], out: &mut [L]);
+
+    /// The number of unknowns, if it is fixed. A solver checks it.
+    fn size(&self) -> Option<usize> {
+        None
+    }
 }
 
 impl<L, F: FnMut(&[L], &mut [L])> Operator<L> for F {
@@ -50,6 +55,10 @@ impl<L: Lanes> Jacobi<L> {
 }
 
 impl<L: Lanes> Operator<L> for Jacobi<L> {
+    fn size(&self) -> Option<usize> {
+        Some(self.inverse.len())
+    }
+
     fn apply(&mut self, x: &[L], out: &mut [L]) {
         assert_eq!(x.len(), self.inverse.len(), "one diagonal entry an unknown");
         vectorised(

@@ -91,3 +91,14 @@ fn a_direction_that_the_inexact_part_nearly_cancels_is_dropped() {
     let solved = truncated_solve(|i, j| f64::from(i == j), inexact, &[1.0; 3]).unwrap();
     assert_eq!((solved.solution, solved.rank), (vec![0.5, 1.25, 0.0], 2));
 }
+
+#[test]
+fn vectors_of_the_wrong_size_are_reported() {
+    let (mut identity, limits) =
+        (|x: &[f64], out: &mut [f64]| out.copy_from_slice(x), Limits { tolerance: 1e-9, iterations: 9 });
+    for (diagonal, unknowns) in [(2, 3), (3, 2)] {
+        let (mut jacobi, mut x) = (Jacobi::new(vec![1.0; diagonal]), vec![0.0; unknowns]);
+        let outcome = ConjugateGradients::default().solve(&mut identity, &mut jacobi, &[1.0; 2], &mut x, limits);
+        assert_eq!(outcome.stop, Stop::WrongSize);
+    }
+}

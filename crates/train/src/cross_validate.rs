@@ -28,6 +28,7 @@ impl Default for Folds {
 
 /// The outcome of [`cross_validate`].
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub struct CrossValidation {
     /// All held-out predictions together. Each row counts once a repeat.
     pub pooled: Score,

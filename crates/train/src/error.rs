@@ -16,6 +16,9 @@ pub enum Error {
     /// One of the paper's methods was refused for its size, or failed.
     #[error(transparent)]
     Combine(#[from] opticom_combine::CombineError),
+    /// The numbers are too extreme for the search.
+    #[error(transparent)]
+    Search(#[from] opticom_adapt::ProblemError),
     /// Not even a constant model has a file that small.
     #[error("no model of these columns fits in {limit} bytes; even a constant one takes {needed}")]
     TooSmall {

@@ -34,7 +34,7 @@ pub use cross_validate::{CrossValidation, Folds, cross_validate_watched};
 pub use error::Error;
 pub use fit::{fit, fit_watched};
 pub use limits::with_threads;
-pub use opticom_adapt::Effort;
+pub use opticom_adapt::{Effort, ProblemError};
 pub use opticom_assemble::{Monitor, Unwatched};
 use opticom_grid::Basis;
 use opticom_model::{Extrapolation, FitReport, Method, Model};

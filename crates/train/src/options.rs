@@ -13,6 +13,8 @@ pub struct Options {
     pub method: Option<Method>,
     /// The paper's level n. Left unset, it is chosen on held-out rows.
     pub level: Option<u8>,
+    /// The highest level that the paper's methods may choose.
+    pub max_level: Option<u8>,
     /// The weight λ of the smoothness term in the paper's eq. 1. Left unset, it is chosen on held-out rows.
     pub lambda: Option<f64>,
     /// The basis of the paper's methods. Left unset, it is simplicial.

@@ -45,8 +45,8 @@ fn search(
     let has_margins = may_continue && inputs.iter().filter_map(Input::numeric).count() > options.tuning.held_inputs;
     let views = Views::new(inputs, data, &options.tuning, allowance.is_ample(), has_margins)?;
     let (problem, plan) = (views.problem(data), allowance.limit(options.plan(data)));
-    let (loss, Fit { offset, grids, held_out: mut scores, audited, trials, stopped }) =
-        with_best_link(&problem, &plan, options, monitor);
+    let (loss, Fit { offset, grids, held_out: mut scores, audited, trials, stopped, .. }) =
+        with_best_link(&problem, &plan, options, monitor)?;
 
     let adaptive =
         AdaptiveReport { trials, audit_rows: 0, wild_lines: allowance.some(codes.lines()), stopped_early: stopped };
@@ -109,9 +109,15 @@ fn search(
 }
 
 /// Fits a mean by squared error, or with a log link if two short searches prefer that.
-fn with_best_link(problem: &Problem, plan: &Plan, options: &Options, monitor: &dyn Monitor) -> (Loss, Fit) {
+fn with_best_link(
+    problem: &Problem,
+    plan: &Plan,
+    options: &Options,
+    monitor: &dyn Monitor,
+) -> Result<(Loss, Fit), Error> {
     let (tuning, highest) = (&options.tuning, problem.target.iter().copied().fold(0.0, f64::max));
-    let fit = |loss: Loss, plan: &Plan| (loss, fit_with_loss(problem, loss, plan, monitor).swap_remove(0));
+    let fit =
+        |loss: Loss, plan: &Plan| Ok::<_, Error>((loss, fit_with_loss(problem, loss, plan, monitor)?.swap_remove(0)));
     let error = |(loss, fit): &(Loss, Fit)| {
         let predictions = Vec::from_iter(fit.held_out.iter().map(|&score| loss.mean(score).clamp(0.0, highest)));
         Score::new(&predictions, problem.target, problem.weights).mse()
@@ -121,10 +127,11 @@ fn with_best_link(problem: &Problem, plan: &Plan, options: &Options, monitor: &d
     }
     let (short, tweedie) = (plan.pilot(problem.target.len()), Loss::Tweedie { power: tuning.variance_power });
     let (plain, logged) = rayon::join(|| fit(Loss::Squared, &short), || fit(tweedie, &short));
+    let (plain, logged) = (plain?, logged?);
     let mut pilot = if error(&logged) < tuning.log_preference * error(&plain) { logged } else { plain };
-    let full = fit(pilot.0, plan);
+    let full = fit(pilot.0, plan)?;
     pilot.1.stopped = full.1.stopped;
-    if full.1.stopped && error(&pilot) < error(&full) { pilot } else { full }
+    Ok(if full.1.stopped && error(&pilot) < error(&full) { pilot } else { full })
 }
 
 /// NaN if all targets are equal. `scale` keeps their cubes finite.

@@ -71,7 +71,7 @@ impl Design {
         let starts: Vec<u32> = (0..=rows).map(|row| (row * self.width) as u32).collect();
         let positions: Vec<u32> = (0..self.entries() as u32).collect();
         let by_node = CsMatViewI::new((rows, nodes), &starts, &self.nodes, &positions).to_csc();
-        let (mut gram, mut sums) = (SymmetricBuilder::new(nodes), vec![0.0; nodes]);
+        let (mut gram, mut sums) = (SymmetricBuilder::new(nodes, self.entries()), vec![0.0; nodes]);
         // A node is written at the end of `touched` every time, and kept the first time that its sum turns positive.
         let mut touched = vec![0; nodes + 1];
         for column in by_node.outer_iterator() {

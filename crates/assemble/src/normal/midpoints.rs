@@ -7,9 +7,11 @@
 
 use std::sync::Arc;
 
-use opticom_grid::{BLOCK, Basis, Level, Shape};
+use opticom_grid::simd::vectorised;
+use opticom_grid::{BLOCK, Basis, Level, Shape, ShapeAxis};
 
 use super::Weighted;
+use super::blocked::{Blocked, SPARE};
 use super::symmetric::{Symmetric, SymmetricBuilder};
 use crate::basis_values::Located;
 
@@ -54,7 +56,9 @@ impl Midpoints {
     }
 
     fn zeros(layout: Arc<Layout>, len: usize) -> Self {
-        Self { layout, sums: vec![0.0; len], products: Vec::new(), offsets: Vec::new() }
+        let mut sums = vec![0.0; len + SPARE];
+        sums.truncate(len);
+        Self { layout, sums, products: Vec::new(), offsets: Vec::new() }
     }
 
     pub fn empty(&self) -> Self {
@@ -88,9 +92,21 @@ impl Midpoints {
     /// `N(N + 3)/2` additions a point for N vertices. Taking a whole point at a time keeps additions to the same number
     /// far apart, which more than halves the time of a loop across the points.
     fn add_simplices<const N: usize>(&mut self, at: &Located, rows: Weighted, rhs: &mut [f64]) {
+        vectorised(
+            #[inline(always)]
+            || self.add_unrolled::<N>(at, rows, rhs),
+        );
+    }
+
+    #[inline(always)]
+    fn add_unrolled<const N: usize>(&mut self, at: &Located, rows: Weighted, rhs: &mut [f64]) {
         let (nodes, values, sums) = (&at.nodes[..N], &at.values[..N], &mut self.sums[..]);
         let (layout, rhs) = (&self.layout.positions[..], &mut rhs[..self.layout.positions.len()]);
-        for ((i, weight), target) in (0..BLOCK).zip(rows.weights).zip(rows.targets) {
+        // Fetched one by one among the scattered additions, each would wait for the memory.
+        let [mut weights, mut targets] = [[0.0; BLOCK]; 2];
+        weights[..rows.weights.len()].copy_from_slice(rows.weights);
+        targets[..rows.targets.len()].copy_from_slice(rows.targets);
+        for ((i, weight), target) in (0..rows.weights.len()).zip(&weights).zip(&targets) {
             let values: [f64; N] = std::array::from_fn(|vertex| values[vertex][i]);
             let mut positions = [0; N];
             for a in 0..N {
@@ -140,32 +156,51 @@ impl Midpoints {
         }
     }
 
+    /// Whether [`Self::blocked`] applies, and so many entries are not zero that it is the faster form.
+    pub fn suits_blocks(&self, shape: &Shape, basis: Basis) -> bool {
+        let is_full = || 4 * self.sums.iter().filter(|&&sum| sum != 0.0).count() > self.len();
+        basis == Basis::Simplicial && shape.ends_in_cube() && is_full()
+    }
+
+    pub fn blocked(self, shape: &Shape) -> Blocked {
+        let (positions, lines, mut nodes) =
+            (&self.layout.positions, &shape.lines()[..shape.lines().len() - 3], Vec::new());
+        let of_cube = |node: u32| {
+            neighbours(lines, Basis::Simplicial, node, &mut nodes);
+            nodes.iter().map(|&other| [other / 8, positions[node as usize] + positions[other as usize]]).collect()
+        };
+        Blocked::new(self.sums, positions, (0..shape.nodes() as u32).step_by(8).map(of_cube).collect())
+    }
+
     /// The matrix of the entries that are not zero.
-    pub fn finish(self, shape: &Shape, basis: Basis) -> Symmetric {
+    pub fn sparse(self, shape: &Shape, basis: Basis) -> Symmetric {
         let positions = &self.layout.positions;
-        let mut matrix = SymmetricBuilder::new(shape.nodes());
-        let mut neighbours: Vec<u32> = Vec::new();
+        let (mut matrix, mut nodes) = (SymmetricBuilder::new(shape.nodes(), self.len()), Vec::new());
         for node in 0..shape.nodes() as u32 {
-            // The nodes that share a simplex or a cell with this one and do not come before it, rising.
-            neighbours.clear();
-            neighbours.push(node);
-            for line in shape.lines().iter().rev() {
-                let (index, level) = ((node / line.stride) as usize % line.axis.nodes(), neighbours.len());
-                if index + 1 < line.axis.nodes() {
-                    neighbours.extend_from_within(..);
-                    neighbours[level..].iter_mut().for_each(|neighbour| *neighbour += line.stride);
-                }
-                if basis == Basis::Multilinear && index > 0 {
-                    neighbours.extend_from_within(..level);
-                    neighbours.rotate_right(level);
-                    neighbours[..level].iter_mut().for_each(|neighbour| *neighbour -= line.stride);
-                }
-            }
+            neighbours(shape.lines(), basis, node, &mut nodes);
             let row = &self.sums[positions[node as usize] as usize..];
             let entry = |other: u32| row[positions[other as usize] as usize];
-            let later = &neighbours[neighbours.partition_point(|&other| other <= node)..];
+            let later = &nodes[nodes.partition_point(|&other| other <= node)..];
             matrix.push_row(entry(node), later.iter().map(|&other| (other, entry(other))));
         }
         matrix.finish()
+    }
+}
+
+/// Replaces `out` with the nodes that share a cell with this one, or a simplex and do not come before it. They rise.
+fn neighbours(lines: &[ShapeAxis], basis: Basis, node: u32, out: &mut Vec<u32>) {
+    out.clear();
+    out.push(node);
+    for line in lines.iter().rev() {
+        let (index, level) = ((node / line.stride) as usize % line.axis.nodes(), out.len());
+        if index + 1 < line.axis.nodes() {
+            out.extend_from_within(..);
+            out[level..].iter_mut().for_each(|neighbour| *neighbour += line.stride);
+        }
+        if basis == Basis::Multilinear && index > 0 {
+            out.extend_from_within(..level);
+            out.rotate_right(level);
+            out[..level].iter_mut().for_each(|neighbour| *neighbour -= line.stride);
+        }
     }
 }

@@ -3,13 +3,15 @@
 //! With many rows the matrix is summed entry by entry, in memory that does not depend on their number. With few rows
 //! in many dimensions B is far smaller than the matrix, so B is kept.
 
+mod blocked;
 mod design;
 mod midpoints;
 mod symmetric;
 
 use opticom_grid::simd::{dot, vectorised};
-use opticom_grid::{BLOCK, Basis, GridError, Level, Shape};
+use opticom_grid::{Axis, BLOCK, Basis, GridError, Level, Shape};
 
+use self::blocked::Blocked;
 use self::design::Design;
 use self::midpoints::Midpoints;
 use self::symmetric::Symmetric;
@@ -38,7 +40,15 @@ enum Growing {
 impl NormalSums {
     /// Sums over no rows. `rows`, the number that will be added in all, picks the storage.
     pub fn new(level: &Level, basis: Basis, rows: u64) -> Result<Self, GridError> {
-        let shape = level.shape()?;
+        Self::with_axis_order(level, &Vec::from_iter(0..level.len()), basis, rows)
+    }
+
+    /// The same on the grid whose axis k reads the coordinate `order[k]`, and has the level `level[k]`.
+    pub fn with_axis_order(level: &Level, order: &[usize], basis: Basis, rows: u64) -> Result<Self, GridError> {
+        if order.len() != level.len() || !(0..order.len()).all(|t| order.contains(&t)) {
+            return Err(GridError::Levels);
+        }
+        let shape = Shape::new(order.iter().zip(level.iter()).map(|(&t, &level)| (t, Axis::line(level))))?;
         let matrix = match sums_entries(level, basis, rows) {
             true => Growing::Entries(Midpoints::new(&shape)),
             false => Growing::Rows(Design::new(functions_per_point(level.len(), basis))),
@@ -64,7 +74,10 @@ impl NormalSums {
     /// The form that multiplies vectors. It serves every λ.
     pub fn finish(self) -> NormalEquations {
         let matrix = match self.matrix {
-            Growing::Entries(midpoints) => Finished::Entries(midpoints.finish(&self.shape, self.basis)),
+            Growing::Entries(sums) if sums.suits_blocks(&self.shape, self.basis) => {
+                Finished::Blocks(sums.blocked(&self.shape))
+            }
+            Growing::Entries(midpoints) => Finished::Entries(midpoints.sparse(&self.shape, self.basis)),
             Growing::Rows(design) => match design.gram_if_smaller(self.shape.nodes()) {
                 Some(gram) => Finished::Entries(gram),
                 None => Finished::Rows(design),
@@ -87,6 +100,10 @@ impl RowSum for NormalSums {
             Growing::Rows(design) => Growing::Rows(design.empty()),
         };
         Self { shape: self.shape.clone(), basis: self.basis, matrix, rhs: vec![0.0; self.rhs.len()], weight: 0.0 }
+    }
+
+    fn dimension(&self) -> Option<usize> {
+        Some(self.shape.axes().len())
     }
 
     fn add(&mut self, block: &Block) {
@@ -159,6 +176,7 @@ pub struct NormalEquations {
 #[derive(Debug, Clone)]
 enum Finished {
     Entries(Symmetric),
+    Blocks(Blocked),
     Rows(Design),
 }
 
@@ -177,23 +195,27 @@ impl NormalEquations {
     pub fn diagonal(&self) -> Vec<f64> {
         match &self.matrix {
             Finished::Entries(matrix) => matrix.diagonal().to_vec(),
+            Finished::Blocks(matrix) => matrix.diagonal.clone(),
             Finished::Rows(design) => design.gram_diagonal(self.rhs.len()),
         }
     }
 
-    /// Overwrites `out` with `BᵀW B x`. Panics unless both have one number a node.
-    pub fn product(&self, x: &[f64], out: &mut [f64]) {
-        assert!(x.len() == self.rhs.len() && out.len() == x.len(), "one number a node");
+    /// Overwrites `out` with `BᵀW B x`. Both need one number a node.
+    pub fn product(&self, x: &[f64], out: &mut [f64]) -> Result<(), GridError> {
+        [x, out].into_iter().try_for_each(|values| GridError::check_count(self.rhs.len(), values))?;
         match &self.matrix {
             Finished::Entries(matrix) => matrix.product(x, out),
+            Finished::Blocks(matrix) => matrix.product(x, out),
             Finished::Rows(design) => design.gram_product(x, out),
         }
+        Ok(())
     }
 
     /// The number of stored entries.
     pub fn entries(&self) -> usize {
         match &self.matrix {
             Finished::Entries(matrix) => matrix.entries(),
+            Finished::Blocks(matrix) => matrix.entries(),
             Finished::Rows(design) => design.entries(),
         }
     }

@@ -1,5 +1,6 @@
 //! A sparse symmetric matrix that stores each pair of entries once.
 
+use opticom_grid::simd::vectorised;
 use sprs::CsMatI;
 
 #[derive(Debug, Clone)]
@@ -7,6 +8,8 @@ pub(super) struct Symmetric {
     diagonal: Vec<f64>,
     /// The entries above the diagonal, by rows.
     upper: CsMatI<f64, u32, usize>,
+    /// The rows that have any. With few data, most have none.
+    filled: Vec<u32>,
 }
 
 impl Symmetric {
@@ -21,15 +24,13 @@ impl Symmetric {
     /// Overwrites `out` with the product. Each stored entry is loaded once, for its row and its column.
     pub fn product(&self, x: &[f64], out: &mut [f64]) {
         assert!(x.len() == self.upper.cols() && out.len() == x.len(), "one number a column");
-        for ((out, x), diagonal) in out.iter_mut().zip(x).zip(&self.diagonal) {
-            *out = diagonal * x;
-        }
+        vectorised(
+            #[inline(always)]
+            || out.iter_mut().zip(x).zip(&self.diagonal).for_each(|((out, x), diagonal)| *out = diagonal * x),
+        );
         let (columns, values) = (self.upper.indices(), self.upper.data());
-        for (row, entries) in self.upper.indptr().iter_outer_sz().enumerate() {
-            if entries.is_empty() {
-                continue;
-            }
-            let own = x[row];
+        for row in self.filled.iter().map(|&row| row as usize) {
+            let (own, entries) = (x[row], self.upper.indptr().outer_inds_sz(row));
             let mut term = |column: u32, value: f64| {
                 // SAFETY: sprs has checked that every column is below `cols()`, the length of both slices.
                 let (x, out) = unsafe { (x.get_unchecked(column as usize), out.get_unchecked_mut(column as usize)) };
@@ -60,8 +61,10 @@ pub(super) struct SymmetricBuilder {
 }
 
 impl SymmetricBuilder {
-    pub fn new(size: usize) -> Self {
-        Self { diagonal: Vec::with_capacity(size), starts: vec![0], columns: Vec::new(), values: Vec::new() }
+    /// With room for so many `entries`.
+    pub fn new(size: usize, entries: usize) -> Self {
+        let (columns, values) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
+        Self { diagonal: Vec::with_capacity(size), starts: vec![0], columns, values }
     }
 
     /// Adds the next row, given its entries right of the diagonal by rising column. Zeros are dropped.
@@ -89,6 +92,8 @@ impl SymmetricBuilder {
         let size = self.diagonal.len();
         self.columns.shrink_to_fit();
         self.values.shrink_to_fit();
-        Symmetric { diagonal: self.diagonal, upper: CsMatI::new((size, size), self.starts, self.columns, self.values) }
+        let filled = (0..size).filter(|&row| self.starts[row] < self.starts[row + 1]).map(|row| row as u32).collect();
+        let upper = CsMatI::new((size, size), self.starts, self.columns, self.values);
+        Symmetric { diagonal: self.diagonal, upper, filled }
     }
 }

@@ -47,8 +47,8 @@ impl MixedStiffness {
     }
 
     /// For each node of `to`, the product of its basis function's gradient with that of the function with values `x`.
-    pub fn product(&mut self, x: &[f64]) -> &[f64] {
-        assert_eq!(x.len(), self.nodes, "one number a node");
+    pub fn product(&mut self, x: &[f64]) -> Result<&[f64], GridError> {
+        GridError::check_count(self.nodes, x)?;
         let [u, v, next_u, next_v] = &mut self.work;
         x.clone_into(u);
         zero(v, x.len());
@@ -62,7 +62,7 @@ impl MixedStiffness {
             std::mem::swap(u, next_u);
             std::mem::swap(v, next_v);
         }
-        v
+        Ok(v)
     }
 
     /// The diagonal, when both grids are the same.
@@ -101,7 +101,7 @@ fn add_along_axis(matrix: &CsMat<f64>, stride: usize, x: &[f64], out: &mut [f64]
 }
 
 /// The mass and stiffness matrices between the hats of two levels on \[0, 1\], with a row for each hat of `to`.
-fn line_matrices(from: u8, to: u8) -> (CsMat<f64>, CsMat<f64>) {
+pub(crate) fn line_matrices(from: u8, to: u8) -> (CsMat<f64>, CsMat<f64>) {
     let size = ((1 << to) + 1, (1 << from) + 1);
     let (mut mass, mut stiffness) = (TriMat::new(size), TriMat::new(size));
     // The two hats of `level` on a cell of a level at least as fine, each with its values at the cell's ends.

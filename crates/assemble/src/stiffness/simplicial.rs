@@ -11,7 +11,7 @@ use opticom_grid::{MAX_AXES, Shape};
 const SHORT_STRIDE: usize = 32;
 
 #[derive(Debug, Clone)]
-pub(super) struct Stencil {
+pub(crate) struct Stencil {
     /// At the first node of any grid line, `a!·b!/(a + b + 1)!` for its edges.
     shares: Vec<f64>,
     long: Vec<Direction>,
@@ -48,26 +48,27 @@ impl Stencil {
         Self { short: short.into_iter().map(weights).collect(), shares, long }
     }
 
-    pub fn diagonal(&self) -> Vec<f64> {
-        let mut diagonal = vec![0.0; self.shares.len()];
-        let mut add_edges = |first: usize, stride: usize, scale: f64, weights: &[f64]| {
-            for end in [first, first + stride] {
-                diagonal[end..].iter_mut().zip(weights).for_each(|(sum, weight)| *sum += scale * weight);
-            }
-        };
+    /// Shows `visit` the two ends and the weight of every edge.
+    pub fn for_each_edge(&self, mut visit: impl FnMut(usize, usize, f64)) {
         for &Direction { stride, span, scale } in &self.long {
             for start in (0..self.shares.len()).step_by(span) {
-                for first in (start..start + span - stride).step_by(stride) {
-                    add_edges(first, stride, scale, &self.shares[start..start + stride]);
-                }
+                let lines = (start..start + span - stride).zip(self.shares[start..start + stride].iter().cycle());
+                lines.for_each(|(node, share)| visit(node, node + stride, scale * share));
             }
         }
-        self.short.iter().for_each(|(stride, weights)| add_edges(0, *stride, 1.0, weights));
+        for (stride, weights) in &self.short {
+            let edges = weights.iter().enumerate().filter(|&(_, &weight)| weight != 0.0);
+            edges.for_each(|(node, &weight)| visit(node, node + stride, weight));
+        }
+    }
+
+    pub fn diagonal(&self) -> Vec<f64> {
+        let mut diagonal = vec![0.0; self.shares.len()];
+        self.for_each_edge(|a, b, weight| [a, b].into_iter().for_each(|end| diagonal[end] += weight));
         diagonal
     }
 
     pub fn add_product(&self, factor: f64, x: &[f64], out: &mut [f64]) {
-        assert_eq!(x.len(), self.shares.len(), "one number a node");
         vectorised(
             #[inline(always)]
             || {
@@ -116,7 +117,12 @@ fn add_both_edges(factor: f64, stride: usize, weights: &[f64], x: &[f64], out: &
     }
 }
 
-/// `(low − 1)!·high!/(low + high)!` for each node, from its numbers of coordinates on the two boundaries.
+/// `a!·b!/(a + b + 1)!`.
+pub(super) fn edge_share(a: usize, b: usize) -> f64 {
+    (1..=b).fold(1.0 / (a + 1) as f64, |share, k| share * (k as f64 / (a + k + 1) as f64))
+}
+
+/// The share of the edges that leave each node along an axis on whose low boundary it lies.
 fn line_shares(shape: &Shape) -> Vec<f64> {
     const LOW: usize = MAX_AXES + 1;
     let mut counts = Vec::with_capacity(shape.nodes());
@@ -129,11 +135,7 @@ fn line_shares(shape: &Shape) -> Vec<f64> {
     }
     let (dimension, mut table) = (shape.lines().len(), [0.0; LOW * LOW]);
     for low in 1..=dimension {
-        let mut share = 1.0 / low as f64;
-        for high in 0..=dimension - low {
-            table[low * LOW + high] = share;
-            share *= (high + 1) as f64 / (low + high + 1) as f64;
-        }
+        (0..=dimension - low).for_each(|high| table[low * LOW + high] = edge_share(low - 1, high));
     }
     counts.into_iter().map(|count| table[usize::from(count)]).collect()
 }

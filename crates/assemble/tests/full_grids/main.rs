@@ -29,3 +29,10 @@ fn assert_close(found: &[f64], expected: &[f64]) {
     assert_eq!(found.len(), expected.len());
     assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-12 * largest), "{found:?} ≠ {expected:?}");
 }
+
+#[cfg(feature = "sprs")]
+#[track_caller]
+fn assert_same(found: &opticom_assemble::sprs::CsMat<f64>, expected: &DMatrix<f64>) {
+    let found = DMatrix::from_fn(found.rows(), found.cols(), |i, j| found.get(i, j).copied().unwrap_or(0.0));
+    assert_close(found.as_slice(), expected.as_slice());
+}

@@ -27,7 +27,7 @@ fn assembled(rows: &dyn Source, level: &Level, basis: Basis) -> NormalEquations 
 fn matrix(normal: &NormalEquations) -> DMatrix<f64> {
     dense(normal.rhs().len(), |x| {
         let mut out = vec![f64::NAN; x.len()];
-        normal.product(x, &mut out);
+        normal.product(x, &mut out).unwrap();
         out
     })
 }
@@ -36,7 +36,8 @@ fn matrix(normal: &NormalEquations) -> DMatrix<f64> {
 fn every_storage_gives_the_dense_normal_equations() {
     // Many rows are summed by entries. Of few rows B is kept, or multiplied out if they crowd into one cell.
     let cases: [(&[usize], f64); 3] = [(&[300, 129, 1], 1.0), (&[5, 2], 1.0), (&[30, 20], 0.2)];
-    for level in [Level::from([3]), Level::from([1, 2]), Level::from([2, 0, 1]), Level::from([1, 0, 1, 2])] {
+    let levels: [&[u8]; 6] = [&[3], &[1, 2], &[2, 0, 1], &[1, 0, 1, 2], &[0, 0, 0], &[1, 0, 0, 0, 0]];
+    for level in levels.map(|level| Level::from_iter(level.iter().copied())) {
         for (basis, (sizes, extent)) in BASES.into_iter().flat_map(|basis| cases.map(|case| (basis, case))) {
             let (rows, functions) = (blocks(level.len(), sizes, extent), basis_functions(&level, basis));
             let (mut gram, mut rhs) =
@@ -49,6 +50,8 @@ fn every_storage_gives_the_dense_normal_equations() {
             }
             let normal = assembled(&rows, &level, basis);
             assert_close(matrix(&normal).as_slice(), gram.as_slice());
+            #[cfg(feature = "sprs")]
+            crate::assert_same(&opticom_assemble::matrices::gram(&rows, &level, basis).unwrap(), &gram);
             assert_close(&normal.diagonal(), gram.diagonal().as_slice());
             assert_close(normal.rhs(), rhs.as_slice());
             assert_close(&[normal.weight()], &[gram.sum()]);
@@ -83,4 +86,22 @@ fn neither_threads_nor_batches_change_a_bit() {
         (matrix(&normal), normal.rhs().to_vec())
     };
     assert_eq!(on(1, &rows), on(3, &batched));
+}
+
+#[cfg(all(feature = "ndarray", feature = "sprs"))]
+#[test]
+fn b_interpolates_the_rows_of_an_array_in_their_order() {
+    use opticom_assemble::ndarray::Array2;
+    let coordinate = |(t, row): (usize, usize)| (row as f64 * [0.618, 0.414][t]).fract();
+    let (columns, level) = (Array2::from_shape_fn((2, 20_000), coordinate), Level::from([2, 1]));
+    let rows = Block::from_arrays(columns.t(), columns.row(0), Some(columns.row(1).mapv(f64::exp).view())).unwrap();
+    for basis in BASES {
+        let grid = opticom_grid::Grid::interpolating(&level, basis, |x| x[0] - 3.0 * x[1]).unwrap();
+        let b = opticom_assemble::matrices::design(&rows, &level, basis).unwrap();
+        let values = b.outer_iterator().map(|row| row.iter().map(|(node, b)| b * grid.node_value(node as u32)).sum());
+        let expected = (&columns.row(0) - 3.0 * &columns.row(1)).to_vec();
+        assert_close(&Vec::from_iter(values), &expected);
+        let sum = opticom_grid::GridSum { terms: vec![opticom_grid::Term { coefficient: 1.0, grid }] };
+        assert_close(&sum.evaluate(columns.t().rows()).unwrap(), &expected);
+    }
 }

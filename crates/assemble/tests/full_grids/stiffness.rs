@@ -55,16 +55,20 @@ fn by_quadrature(from: &Level, to: &Level) -> DMatrix<f64> {
 #[test]
 fn the_stencils_equal_the_sum_over_elements() {
     let levels = [Level::from([3]), Level::from([1, 5]), Level::from([2, 0, 1]), Level::from([0, 1, 2, 0, 1])];
-    for (level, basis) in levels.iter().flat_map(|level| BASES.map(|basis| (level, basis))) {
+    let cubes = [Level::from([0, 0, 0]), Level::from([2, 0, 0, 0, 0]), Level::from([1, 2, 0, 0, 0])];
+    for (level, basis) in levels.iter().chain(&cubes).flat_map(|level| BASES.map(|basis| (level, basis))) {
         let expected = if basis == Basis::Simplicial { by_simplices(level) } else { by_quadrature(level, level) };
         let mut stiffness = Stiffness::new(level, basis).unwrap();
         let found = dense(expected.ncols(), |x| {
             let mut out = vec![1.0; x.len()];
-            stiffness.add_product(0.5, x, &mut out);
+            stiffness.add_product(0.5, x, &mut out).unwrap();
             out
         });
         assert_close(found.as_slice(), expected.map(|entry| 1.0 + 0.5 * entry).as_slice());
         assert_close(&stiffness.diagonal(), expected.diagonal().as_slice());
+        assert!(stiffness.add_product(1.0, &[0.0], &mut [0.0]).is_err());
+        #[cfg(feature = "sprs")]
+        crate::assert_same(&opticom_assemble::matrices::stiffness(level, basis).unwrap(), &expected);
     }
 }
 
@@ -73,7 +77,7 @@ fn sweeps_between_two_grids_equal_quadrature() {
     for (from, to) in [([3, 0, 1], [0, 2, 1]), ([0, 0, 0], [1, 2, 1]), ([2, 1, 2], [1, 1, 0])] {
         let (from, to) = (Level::from(from), Level::from(to));
         let (expected, mut sweeps) = (by_quadrature(&from, &to), MixedStiffness::new(&from, &to).unwrap());
-        assert_close(dense(expected.ncols(), |x| sweeps.product(x).to_vec()).as_slice(), expected.as_slice());
+        assert_close(dense(expected.ncols(), |x| sweeps.product(x).unwrap().to_vec()).as_slice(), expected.as_slice());
     }
 }
 
@@ -89,7 +93,7 @@ fn an_embedding_gives_the_values_at_the_finer_nodes() {
             |node: usize, function: usize| functions[function].value_at(|t| nodes[node][t] as f64 / cells[t] as f64);
         let found = dense(functions.len(), |x| {
             let mut out = Vec::new();
-            embedding.apply(x, &mut out);
+            embedding.apply(x, &mut out).unwrap();
             out
         });
         assert_close(found.as_slice(), DMatrix::from_fn(nodes.len(), functions.len(), value).as_slice());

@@ -1,5 +1,6 @@
 //! The combination techniques against dense solves, closed forms and their own theory.
 
+mod parts;
 mod resources;
 mod search;
 mod theory;

@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use opticom_assemble::{Monitor, Unwatched};
+use opticom_assemble::{Block, Monitor, Unwatched};
 use opticom_combine::{CombineError, Fit, SearchEnd, Settings, fit, mean_squared_error};
 
 use crate::{sample, wave};
@@ -36,7 +36,19 @@ fn noise_is_smoothed_away() {
 }
 
 #[test]
+fn one_extreme_row_does_not_move_lambda() {
+    let lambda = |extreme: f64| {
+        let [a, b, mut c] = [1, 2, 3].map(|seed| sample(60, seed, 0.1, |[x, y, z]| wave([x * x, y, z])));
+        c.extend(Block::from_rows([([1.0, 1.0, 1.0], extreme)]));
+        fit(&[&a, &b, &c], &Settings { level: Some(1), ..Settings::default() }, &Unwatched).unwrap().lambda
+    };
+    let usual = lambda(wave([1.0; 3]));
+    assert!([-8.0, 3.0].into_iter().all(|extreme| (lambda(extreme) / usual).log10().abs() < 1.01), "{usual}");
+}
+
+#[test]
 fn what_is_given_is_kept() {
+    assert_eq!(searched(3000, Settings { max_level: 1, ..Settings::default() }, &Unwatched, wave).level, 1);
     assert_eq!(searched(300, Settings { level: Some(1), ..Settings::default() }, &Unwatched, wave).level, 1);
     assert_eq!(searched(300, Settings { lambda: Some(0.02), ..Settings::default() }, &Unwatched, wave).lambda, 0.02);
     let one_fold = fit(&[&sample(300, 1, 0.1, wave)], &Settings::default(), &Unwatched);

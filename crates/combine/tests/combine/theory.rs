@@ -23,7 +23,7 @@ fn interpolant(level: &Level, basis: Basis, function: impl Fn(&dyn Fn(usize) -> 
 
 fn stiffness_times(level: &Level, basis: Basis, x: &[f64]) -> DVector<f64> {
     let mut out = vec![0.0; x.len()];
-    Stiffness::new(level, basis).unwrap().add_product(1.0, x, &mut out);
+    Stiffness::new(level, basis).unwrap().add_product(1.0, x, &mut out).unwrap();
     out.into()
 }
 
@@ -71,7 +71,7 @@ fn gradient_products_equal_the_literal_joint_grid() {
             let joint = scheme[i].0.join(&scheme[j].0);
             let [f, g] = [i, j].map(|k| node_values(&interpolant(&joint, basis, |x| grids.terms[k].grid.value_at(x))));
             let expected = stiffness_times(&joint, basis, f.as_slice()).dot(&g);
-            assert!(found.iter().all(|found| (found[[i, j]] - expected).abs() < 1e-11), "{basis:?} {i} {j}");
+            assert!(found.iter().all(|found| (found[i][j] - expected).abs() < 1e-11), "{basis:?} {i} {j}");
         }
     }
 }
@@ -84,7 +84,7 @@ fn the_coefficients_solve_the_papers_system() {
         assert_eq!(fit.rank, Some(10));
         let values = Vec::from_iter(fit.grids.terms.iter().map(|term| values_on(&rows[0], &term.grid)));
         let gradients = gradient_products(&fit.grids, GradientProduct::JointGrid).unwrap();
-        let system = DMatrix::from_fn(10, 10, |i, j| values[i].dot(&values[j]) / 300.0 + lambda * gradients[[i, j]]);
+        let system = DMatrix::from_fn(10, 10, |i, j| values[i].dot(&values[j]) / 300.0 + lambda * gradients[i][j]);
         let exact = system.clone().lu().solve(&system.diagonal()).unwrap();
         assert!(fit.grids.terms.iter().zip(&exact).all(|(term, exact)| (term.coefficient - exact).abs() < 1e-4));
     }

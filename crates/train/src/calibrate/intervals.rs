@@ -69,11 +69,12 @@ pub(crate) fn spread(
             weights: Some(&weights),
             groups: groups.as_deref(),
         };
-        let (scale, logarithms) = log_sizes(&problem, &plan, options.tuning.variance_power);
+        let (scale, logarithms) = log_sizes(&problem, &plan, options.tuning.variance_power)?;
         let score = |i: usize| (sign * sizes[i] * (-logarithms[i]).exp(), weights[i]);
-        (scale, Vec::from_iter((0..rows.len()).filter(|&i| held_out.audited[rows[i]]).map(score)))
+        Ok::<_, Error>((scale, Vec::from_iter((0..rows.len()).filter(|&i| held_out.audited[rows[i]]).map(score))))
     };
-    let ((below, low_scores), (above, high_scores)) = rayon::join(|| side(-1.0), || side(1.0));
+    let (below, above) = rayon::join(|| side(-1.0), || side(1.0));
+    let ((below, low_scores), (above, high_scores)) = (below?, above?);
 
     // Both sides read one list of features.
     let (split, mut both) = (below.terms.len(), GridSum { terms: [below.terms, above.terms].concat() });
@@ -99,7 +100,7 @@ fn unseen_error(held_out: &HeldOut, row: usize, seed: u64) -> f64 {
 }
 
 /// The logarithm of the relative size of the errors, as a function and as each row's held-out value.
-fn log_sizes(problem: &Problem, plan: &Plan, power: f32) -> (GridSum, Vec<f64>) {
+fn log_sizes(problem: &Problem, plan: &Plan, power: f32) -> Result<(GridSum, Vec<f64>), Error> {
     let mut sizes = problem.target.to_vec();
     // One gross error must not widen its neighbours' intervals.
     let cap = match sizes.len() {
@@ -107,12 +108,12 @@ fn log_sizes(problem: &Problem, plan: &Plan, power: f32) -> (GridSum, Vec<f64>) 
         rows => *sizes.clone().select_nth_unstable_by(rows - rows.isqrt() / 4, f64::total_cmp).1,
     };
     if cap == 0.0 {
-        return (GridSum::default(), vec![0.0; sizes.len()]);
+        return Ok((GridSum::default(), vec![0.0; sizes.len()]));
     }
     sizes.iter_mut().for_each(|size| *size = size.min(cap));
     let problem = Problem { target: &sizes, ..*problem };
-    let fit = fit_with_loss(&problem, Loss::Tweedie { power }, plan, &Unwatched).swap_remove(0);
-    (fit.grids, fit.held_out.iter().map(|score| score - fit.offset).collect())
+    let fit = fit_with_loss(&problem, Loss::Tweedie { power }, plan, &Unwatched)?.swap_remove(0);
+    Ok((fit.grids, fit.held_out.iter().map(|score| score - fit.offset).collect()))
 }
 
 /// A feature for the prediction and for each input that varies.

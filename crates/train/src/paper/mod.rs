@@ -77,6 +77,7 @@ fn fit_rows(
         technique: if method == Method::Classical { Technique::Classical } else { Technique::Optimised },
         basis: options.basis.unwrap_or_default(),
         level: options.level,
+        max_level: options.max_level.unwrap_or(u8::MAX),
         lambda: options.lambda,
         // The sample and the rows on their way take the other half.
         memory: options.memory_budget() / if all.is_some() { 2 } else { 1 },

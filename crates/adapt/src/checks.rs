@@ -1,0 +1,79 @@
+//! What a search asks of its arguments.
+
+use opticom_grid::Shape;
+use opticom_loss::Loss;
+
+use crate::{Plan, Problem, Role};
+
+/// Inputs and groups index arrays, so their numbers stay below this one or below the number of rows.
+const INDICES: usize = 1 << 20;
+
+/// A problem that cannot be searched. Rows count from 0.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ProblemError {
+    /// There is no row, or the arrays differ in their numbers of rows.
+    #[error("a problem needs rows, each with every coordinate, a target for each output, and any weight and group")]
+    Lengths,
+    /// This coordinate's description is wrong.
+    #[error("coordinate {0} needs a valid axis, and an input that has exactly one main view")]
+    Coordinate(usize),
+    /// A point does not lie on its axes.
+    #[error("row {row}: coordinate {coordinate} is {value}, which does not lie on its axis")]
+    Point {
+        /// The point's row.
+        row: usize,
+        /// The coordinate's number.
+        coordinate: usize,
+        /// Its value.
+        value: f32,
+    },
+    /// The target of this row is wrong.
+    #[error("row {0}: the target must be finite, and within the domain of the loss")]
+    Target(usize),
+    /// The weight of this row is wrong.
+    #[error("row {0}: the weight must be positive and finite")]
+    Weight(usize),
+    /// The group of this row is wrong.
+    #[error("row {0}: groups must be numbered from 0, without large gaps")]
+    Group(usize),
+    /// The plan or the loss is wrong.
+    #[error("a plan needs a search and a finite amount of work, and Tweedie's power lies between 1 and 2")]
+    Settings,
+}
+
+/// Takes one pass over the numbers.
+pub(crate) fn check(problem: &Problem, loss: Loss, plan: &Plan) -> Result<(), ProblemError> {
+    let (&Problem { coordinates, points, target, weights, groups }, rows) = (problem, problem.rows());
+    let lengths = [weights.map(<[_]>::len), groups.map(<[_]>::len)];
+    let has_targets = rows > 0 && !target.is_empty() && target.len().is_multiple_of(rows);
+    if !has_targets || points.dimension() < coordinates.len() || lengths.into_iter().flatten().any(|own| own != rows) {
+        return Err(ProblemError::Lengths);
+    }
+    let has_work = [plan.narrow_work, plan.wide_work].iter().all(|work| work.is_finite() && *work >= 0.0);
+    if plan.searches == 0 || !has_work || !loss.accepts(1.0) {
+        return Err(ProblemError::Settings);
+    }
+    let mut mains = foldhash::HashMap::<usize, usize>::default();
+    coordinates.iter().for_each(|own| *mains.entry(own.input).or_default() += usize::from(own.role == Role::Main));
+    for (coordinate, own) in coordinates.iter().enumerate() {
+        if own.input >= INDICES.max(coordinates.len())
+            || mains[&own.input] != 1
+            || Shape::new([(0, own.finest)]).is_err()
+        {
+            return Err(ProblemError::Coordinate(coordinate));
+        }
+        let values = points.coordinate(coordinate);
+        let is_wrong = |&value: &f32| !own.finest.contains(value.into()) || (own.linear && value.is_nan());
+        if let Some(row) = values.iter().position(is_wrong) {
+            return Err(ProblemError::Point { row, coordinate, value: values[row] });
+        }
+    }
+    let (weights, groups) = (weights.unwrap_or_default(), groups.unwrap_or_default());
+    let faults = [
+        target.iter().position(|&y| !loss.accepts(y)).map(|at| ProblemError::Target(at % rows)),
+        weights.iter().position(|&weight| !(weight.is_finite() && weight > 0.0)).map(ProblemError::Weight),
+        groups.iter().position(|&group| group as usize >= INDICES.max(rows)).map(ProblemError::Group),
+    ];
+    faults.into_iter().flatten().next().map_or(Ok(()), Err)
+}
