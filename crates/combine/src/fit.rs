@@ -31,8 +31,9 @@ pub struct Fit {
     pub lambda: f64,
     /// Set if the level or λ was chosen on held-out rows.
     pub search: Option<Search>,
-    /// After a search, the function at this level and λ that was fitted without the last fold that has rows.
-    pub without_last_fold: GridSum,
+    /// After a search, the functions at this level and λ that were fitted without one fold, from the last fold with rows
+    /// backwards.
+    pub without_fold: Vec<GridSum>,
 }
 
 impl std::ops::Deref for Fit {
@@ -58,8 +59,8 @@ pub fn fit(folds: &[&dyn Source], settings: &Settings, monitor: &dyn Monitor) ->
     let folds: Vec<&dyn Source> = folds.iter().copied().filter(|fold| fold.rows() > 0).collect();
     folds.iter().try_for_each(|&fold| check_rows(fold, folds[0].dimension()))?;
     settings.lambda.map_or(Ok(()), check_lambda)?;
-    let (level, lambda, start, search) = match (settings.level, settings.lambda, folds.len()) {
-        (Some(level), Some(lambda), 1..) => (level, lambda, GridSum::default(), None),
+    let (level, lambda, without_fold, search) = match (settings.level, settings.lambda, folds.len()) {
+        (Some(level), Some(lambda), 1..) => (level, lambda, Vec::new(), None),
         (_, _, 2..) => {
             let (best, search) = search(&folds, settings, monitor)?;
             (best.level, best.lambda, best.grids, Some(search))
@@ -68,14 +69,14 @@ pub fn fit(folds: &[&dyn Source], settings: &Settings, monitor: &dyn Monitor) ->
     };
     let room = Size::regular(folds.dimension(), level).room(settings, folds.rows(), 1)?;
     let mut partials = Partials::new(&folds, settings.basis);
-    partials.start_from(&start)?;
+    without_fold.iter().take(1).try_for_each(|grids| partials.start_from(grids))?;
     let scheme = IndexSet::regular(folds.dimension(), level).scheme();
     Ok(Fit {
         combination: finish(partials, &scheme, lambda, settings, room, monitor)?,
         level,
         lambda,
         search,
-        without_last_fold: start,
+        without_fold,
     })
 }
 

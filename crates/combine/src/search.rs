@@ -3,8 +3,8 @@
 //! Levels rise from 0. On each, λ walks by decades from the previous level's best until the error rises, then tries
 //! half a decade towards the better neighbour. Every solve starts from the last one on its grid.
 //!
-//! Among few rows, one extreme row can outweigh all other squared errors and send λ decades astray. So there the walk
-//! follows the absolute errors. Levels are compared by their squared errors.
+//! Among few rows, one extreme row can outweigh all other squared errors and send λ decades astray. So there the
+//! absolute errors decide.
 
 use std::collections::BTreeMap;
 
@@ -66,10 +66,10 @@ pub enum SearchEnd {
 pub(crate) struct Best {
     pub level: u8,
     pub lambda: f64,
-    /// Its solutions on the first split, from which the final fit starts.
-    pub grids: GridSum,
+    /// Its solutions on each split.
+    pub grids: Vec<GridSum>,
     mse: f64,
-    /// What the walk follows.
+    /// The mean squared error, or among few rows the square of the mean absolute one.
     error: f64,
 }
 
@@ -83,9 +83,7 @@ struct Searcher<'a> {
     settings: &'a Settings,
     monitor: &'a dyn Monitor,
     rows: u64,
-    /// That of the finished levels, and that of the current one.
     best: Option<Best>,
-    leader: Option<Best>,
     trials: u32,
     spent: f64,
     /// CG's iterations on a grid, averaged over the latest trial.
@@ -118,7 +116,6 @@ pub(crate) fn search(
         monitor,
         rows,
         best: None,
-        leader: None,
         trials: 0,
         spent: 0.0,
         iterations: 0.0,
@@ -127,7 +124,7 @@ pub(crate) fn search(
     let budget = BUDGET + BUDGET_PER_ROW * rows as f64;
     let (mut step, mut misses, mut end) = (-2 * (rows as f64).log10().round() as i32, 0, SearchEnd::Settled);
     for level in settings.level.map_or(0..=settings.max_level, |level| level..=level) {
-        let (size, before) = (Size::regular(dimension, level), searcher.best.as_ref().map(|best| best.mse));
+        let (size, before) = (Size::regular(dimension, level), searcher.best.as_ref().map(|best| best.error));
         let lambdas = if settings.lambda.is_some() { 1.0 } else { LAMBDAS };
         if before.is_some() && searcher.spent + lambdas * searcher.work(&size) > budget {
             end = SearchEnd::Budget(level);
@@ -146,13 +143,11 @@ pub(crate) fn search(
             Some(lambda) => searcher.trial(&stage, lambda)?,
             None => walk(&mut step, |step| searcher.trial(&stage, 10_f64.powf(f64::from(step) / 2.0)))?,
         };
-        let mse = searcher.leader.as_ref().map_or(f64::INFINITY, |leader| leader.mse);
-        searcher.best = searcher.leader.take().filter(|_| mse < before.unwrap_or(f64::INFINITY)).or(searcher.best);
-        if error.is_none() {
+        let Some(error) = error else {
             end = SearchEnd::Stopped;
             break;
-        }
-        misses = if before.is_none_or(|before| mse < (1.0 - GAIN) * before) { 0 } else { misses + 1 };
+        };
+        misses = if before.is_none_or(|before| error < (1.0 - GAIN) * before) { 0 } else { misses + 1 };
         if misses >= MISSES + u32::from(searcher.spent < LITTLE * budget) {
             break;
         }
@@ -171,23 +166,23 @@ impl Searcher<'_> {
     fn trial(&mut self, stage: &Stage, lambda: f64) -> Result<Option<f64>, CombineError> {
         let Stage { level, ref scheme, ref size, room } = *stage;
         let prefix = format!("level {level}, lambda {lambda:.0e}: ");
-        let watch = Watch { monitor: self.monitor, prefix, can_stop: self.best.is_some() || self.leader.is_some() };
+        let watch = Watch { monitor: self.monitor, prefix, can_stop: self.best.is_some() };
         let recipe = Recipe { scheme, technique: self.settings.technique, lambda, tolerance: TOLERANCE, room };
-        let (mut sum, mut absolute, mut weight, mut iterations, mut first) = (0.0, 0.0, 0.0, 0, None);
+        let (mut sum, mut absolute, mut weight, mut iterations, mut grids) = (0.0, 0.0, 0.0, 0, Vec::new());
         for Split { training, held_out } in &mut self.splits {
             let Some(combination) = recipe.combine(training, &watch)? else { return Ok(None) };
             let errors = Errors::over(*held_out, &combination.grids, watch.stage("scoring", held_out.rows()))?;
             (sum, absolute, weight) = (sum + errors.sum, absolute + errors.absolute, weight + errors.weight);
             iterations += combination.convergence.iterations;
-            first.get_or_insert(combination.grids);
+            grids.push(combination.grids);
         }
         self.iterations = iterations as f64 / (scheme.len() * self.splits.len()) as f64;
         self.spent += self.work(size);
         self.trials += 1;
         let mse = sum / weight;
         let error = if self.rows < FEW_ROWS { (absolute / weight).powi(2) } else { mse };
-        if error < self.leader.as_ref().map_or(f64::INFINITY, |leader| leader.error) {
-            self.leader = first.map(|grids| Best { level, lambda, grids, mse, error });
+        if error < self.best.as_ref().map_or(f64::INFINITY, |best| best.error) {
+            self.best = Some(Best { level, lambda, grids, mse, error });
         }
         Ok(Some(error))
     }

@@ -27,7 +27,7 @@ pub struct Args {
     /// The number of ten-fold cross-validations [default: 10, and fewer for the costliest nested ones]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     repeats: Option<u16>,
-    /// Let nested folds choose levels above the paper's too. This takes hours
+    /// Allow levels above the paper's too. The nested protocol then takes hours
     #[arg(long)]
     search_level: bool,
 }
@@ -44,12 +44,12 @@ struct Published {
 }
 
 const PUBLISHED: [Published; 6] = [
-    Published { name: "abalone", level: 1, errors: ["4.33", "4.20", "4.31 nnet"], nested_repeats: 5 },
+    Published { name: "abalone", level: 1, errors: ["4.33", "4.20", "4.31 nnet"], nested_repeats: 10 },
     Published { name: "auto-mpg", level: 2, errors: ["6.92", "6.21", "7.11 svm"], nested_repeats: 10 },
     Published { name: "boston-housing", level: 1, errors: ["12.23", "8.92", "9.60 svm"], nested_repeats: 3 },
     Published { name: "cpu", level: 1, errors: ["2300", "1730", "3160 ppr"], nested_repeats: 10 },
-    Published { name: "cpu-small", level: 2, errors: ["56.14", "8.74", "7.55 mart"], nested_repeats: 1 },
-    Published { name: "slid", level: 3, errors: ["39.67", "38.64", "34.13 rForest"], nested_repeats: 5 },
+    Published { name: "cpu-small", level: 2, errors: ["56.14", "8.74", "7.55 mart"], nested_repeats: 2 },
+    Published { name: "slid", level: 3, errors: ["39.67", "38.64", "34.13 rForest"], nested_repeats: 10 },
 ];
 
 struct Set {
@@ -62,17 +62,15 @@ struct Set {
 impl Set {
     fn outcome(&mut self, protocol: Protocol, method: Contender, args: &Args) -> Result<Outcome> {
         let (Self { published, data, adaptive }, repeats) = (self, |usual| args.repeats.map_or(usual, usize::from));
-        let max_level = (!args.search_level).then_some(published.level);
-        let nested = || {
-            protocol::nested(data, &Options { max_level, ..method.options(None) }, repeats(published.nested_repeats))
-        };
+        let options = Options { max_level: (!args.search_level).then_some(published.level), ..method.options(None) };
+        let nested = || protocol::nested(data, &options, repeats(published.nested_repeats));
         match (method, protocol) {
             (Contender::Adaptive, _) => {
                 let outcome = adaptive.take().map_or_else(nested, Ok)?;
                 Ok(adaptive.insert(outcome).clone())
             }
             (_, Protocol::Nested) => nested(),
-            (_, Protocol::Paper) => protocol::paper(data, method, repeats(REPEATS)),
+            (_, Protocol::Paper) => protocol::paper(data, &options, repeats(REPEATS)),
         }
     }
 }

@@ -2,12 +2,10 @@
 
 use anyhow::{Context, Result};
 use opticom::model::Rows;
-use opticom::{Dataset, Folds, Options, Score, fit};
+use opticom::{Dataset, Folds, Method, Options, Score, fit};
 use opticom_assemble::{Block, Unwatched};
 use opticom_combine::{Settings, Technique};
 use rayon::prelude::*;
-
-use crate::report::Contender;
 
 pub const FOLDS: usize = 10;
 
@@ -39,14 +37,14 @@ pub fn nested(data: &Dataset, options: &Options, repeats: usize) -> Result<Outco
     })
 }
 
-/// A fit to all rows supplies their scaling, and the level and λ that its held-out thirds chose.
-pub fn paper(data: &Dataset, method: Contender, repeats: usize) -> Result<Outcome> {
-    let model = fit(data, &method.options(None))?;
+/// A fit to all rows supplies their scaling, and the level and λ that its held-out folds chose.
+pub fn paper(data: &Dataset, options: &Options, repeats: usize) -> Result<Outcome> {
+    let model = fit(data, options)?;
     let (chosen, rows) =
         (model.report.paper.as_ref().context("the set is constant")?, Rows::new(&model.inputs, &data.inputs)?);
     let point = |row| Vec::from_iter(model.features.iter().map(|own| own.coordinate(rows.get(row, own.input()))));
     let points = Vec::from_iter((0..data.rows()).map(point));
-    let technique = if method == Contender::Ct { Technique::Classical } else { Technique::Optimised };
+    let technique = if model.report.method == Method::Classical { Technique::Classical } else { Technique::Optimised };
     let settings =
         Settings { technique, level: Some(chosen.level), lambda: Some(chosen.lambda), ..Settings::default() };
     validate(data, repeats, |training, test| {
@@ -86,6 +84,7 @@ mod tests {
     use opticom::{Column, Roles, Table};
 
     use super::*;
+    use crate::report::Contender;
 
     #[test]
     fn only_the_papers_protocol_scales_by_the_test_rows() {
@@ -95,7 +94,7 @@ mod tests {
         let data = Dataset::from_table(table, &Roles::default()).unwrap();
         let nested = nested(&data, &Contender::Opticom.options(None), 2).unwrap();
         assert!(nested.errors.iter().all(|error| (error / (61.0 * 61.0 / 41.0) - 1.0).abs() < 0.05), "{nested:?}");
-        let paper = paper(&data, Contender::Opticom, 2).unwrap();
+        let paper = paper(&data, &Contender::Opticom.options(None), 2).unwrap();
         assert!(paper.errors.len() == 2 && paper.errors.iter().all(|&error| error < 1e-3), "{paper:?}");
     }
 }

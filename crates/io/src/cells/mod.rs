@@ -14,7 +14,9 @@ pub(crate) use number::{decimal_shown, is_number, parse_flag, parse_number};
 use opticom_table::time::{FIRST_YEAR, parse_time};
 pub(crate) use pattern::Pattern;
 pub(crate) use rule::{Reading, Rule};
-pub(crate) use sink::{Cell, Sink, utf8};
+#[cfg(feature = "arrow")]
+pub(crate) use sink::Cell;
+pub(crate) use sink::{Sink, utf8};
 pub(crate) use survey::{Context, Survey};
 pub(crate) use unit::is_known as is_known_unit;
 

@@ -1,8 +1,7 @@
 //! Where a block pours the cells of one column.
 
 use foldhash::HashMap;
-use opticom_table::time::format_time;
-use opticom_table::{Labels, Values, number_label};
+use opticom_table::{Labels, Values};
 
 use super::unit::{Quantity, is_same_unit};
 use super::{Missing, Reading, Rule, Survey, parse_flag, parse_number};
@@ -10,7 +9,7 @@ use crate::{Cause, DateOrder, Decimal, Remedy, Want};
 
 /// A cell of a format that stores types.
 #[derive(Debug, Clone, Copy)]
-#[cfg_attr(not(feature = "arrow"), expect(dead_code))]
+#[cfg(feature = "arrow")]
 pub(crate) enum Cell<'a> {
     Text(&'a [u8]),
     Number(f64),
@@ -135,8 +134,12 @@ impl<'a> Sink<'a> {
     }
 
     /// Takes a typed cell. One of another type than the column's counts as its text.
+    #[cfg(feature = "arrow")]
     #[inline]
     pub fn push_typed(&mut self, cell: Cell) -> Result<(), Cause> {
+        use opticom_table::number_label;
+        use opticom_table::time::format_time;
+
         match (cell, self.rule) {
             (Cell::Text(text), _) => return self.push(text),
             (_, Rule::Skip | Rule::Blank) if self.survey.is_none() => {}

@@ -1,11 +1,12 @@
-//! The thirds of the rows on which the level and λ are chosen.
+//! The folds on which the level and λ are chosen.
 
 use opticom_adapt::folds;
 
 use crate::relation::{self, Relation};
 use crate::{Dataset, Options};
 
-const FOLDS: usize = 3;
+/// The paper's 2:1 split, unless a table has fewer rows than this. Two thirds of it would then favour a coarser model.
+const SMALL_TABLE: u64 = 1000;
 
 pub(super) struct Folds {
     /// Each fold's rows, in their order.
@@ -15,13 +16,18 @@ pub(super) struct Folds {
 }
 
 impl Folds {
-    pub fn count(options: &Options) -> usize {
-        if options.level.is_some() && options.lambda.is_some() { 1 } else { FOLDS }
+    pub fn count(rows: u64, options: &Options) -> usize {
+        match (options.level, options.lambda) {
+            (Some(_), Some(_)) => 1,
+            _ if rows < SMALL_TABLE => 10,
+            _ => 3,
+        }
     }
 
-    /// One fold if nothing is left to choose. Otherwise three, of whole groups: consecutive ones if the rows are ordered.
+    /// One fold if nothing is left to choose. Otherwise they have whole groups: consecutive ones if the rows are ordered.
     pub fn new(data: &Dataset, options: &Options) -> Self {
-        if Self::count(options) == 1 {
+        let count = Self::count(data.rows() as u64, options);
+        if count == 1 {
             return Self { rows: vec![(0..data.rows()).collect()], note: None };
         }
         let groups = data.groups.as_ref().map(|groups| folds::renumber(groups.iter().copied()));
@@ -31,10 +37,10 @@ impl Folds {
         let is_ordered =
             options.ordered || one_group || !data.lags.terms.is_empty() || Relation::of(data, options).0.is_ordered();
         let fold = |unit: u64| match is_ordered {
-            true => relation::run(unit, units, FOLDS) as usize,
-            false => folds::fold(unit, units, FOLDS, options.seed),
+            true => relation::run(unit, units, count) as usize,
+            false => folds::fold(unit, units, count, options.seed),
         };
-        let mut rows = vec![Vec::new(); FOLDS];
+        let mut rows = vec![Vec::new(); count];
         for row in 0..data.rows() {
             rows[fold(groups.as_ref().map_or(row as u64, |(groups, _)| groups[row].into()))].push(row);
         }

@@ -83,7 +83,7 @@ fn fit_rows(
         memory: options.memory_budget() / if all.is_some() { 2 } else { 1 },
     };
     settings.check_size(features.len(), sample.rows())?;
-    let (rows, count) = (Rows::new(&parts.inputs, &data.inputs)?, Folds::count(options));
+    let (rows, count) = (Rows::new(&parts.inputs, &data.inputs)?, Folds::count(sample.rows(), options));
     let block =
         |chosen: &[usize]| block(chosen, &features, |row, input| rows.get(row, input), |row| target.scaled(row));
     let folds =
@@ -96,12 +96,14 @@ fn fit_rows(
     let fit = opticom_combine::fit(&Vec::from_iter(sources.iter().map(|source| &**source)), &settings, monitor)?;
     drop(sources);
 
-    if let (Some(_), Some(last)) = (fit.search, folds.rows.iter().rfind(|fold| !fold.is_empty())) {
+    if fit.search.is_some() {
         // These rows chose only the level and λ, so they serve as audit rows.
-        let (last, mut predictions) =
-            (Vec::from_iter(thinned(last, last.len(), 4096).copied()), vec![f64::NAN; data.rows()]);
-        let sums = fit.without_last_fold.values(block(&last).points());
-        last.iter().zip(sums).for_each(|(&row, sum)| predictions[row] = target.mean + target.scale * sum);
+        let mut predictions = vec![f64::NAN; data.rows()];
+        for (fold, grids) in folds.rows.iter().rev().filter(|fold| !fold.is_empty()).zip(&fit.without_fold) {
+            let rows = Vec::from_iter(thinned(fold, fold.len(), 4096).copied());
+            let sums = grids.values(block(&rows).points());
+            rows.iter().zip(sums).for_each(|(&row, sum)| predictions[row] = target.mean + target.scale * sum);
+        }
         let held_out = HeldOut { predictions: &predictions, audited: &vec![true; data.rows()], unseen_variance: 0.0 };
         parts.spread = calibrate::spread(&parts, data, &held_out, &sample.extremes, Allowance(None), options)?;
     }
