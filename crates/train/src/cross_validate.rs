@@ -26,7 +26,7 @@ impl Default for Folds {
     }
 }
 
-/// The outcome of [`cross_validate`].
+/// The outcome of a cross-validation.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct CrossValidation {

@@ -1,4 +1,4 @@
-//! Fits a model to a [`Dataset`](opticom_table::Dataset), in memory or [in passes](stream) over any number of rows.
+//! Fits a model to a [`Dataset`], in memory or [in passes](stream) over any number of rows.
 //!
 //! The adaptive method is one pipeline: prepare, search, refine, calibrate and finish. It is written once over a
 //! [`Source`](stream::Source) of rows. This crate knows neither terminals nor the formats of tables.
