@@ -2,6 +2,7 @@
 """Predicts a CSV's rows from `opticom export --to json`, with the standard library alone.
 
 Usage: predict_from_json.py MODEL.json DATA.csv. It reads numbers and labels, but builds no lags and parses no dates.
+Each line has a row's targets, quantiles or probabilities, for an exposure of 1.
 """
 
 import bisect
@@ -28,11 +29,12 @@ def coordinates(features: list[Json], row: list[float | None]) -> list[Any]:
     """A row holds numbers, label indices (-1 if unseen) and None. A coordinate is None at a missing value's node."""
     found: list[Any] = []
     for feature in features:
-        if feature["kind"] == "direction":
-            terms = zip(feature["features"], feature["weights"], strict=True)
-            found.append(warp(feature["warp"], sum(weight * found[member] for member, weight in terms)))
-        elif (x := row[feature["input"]]) is None:
+        if (x := row[feature["input"]]) is None:
             found.append(feature["missing"])
+        elif feature["kind"] == "cycle":
+            found.append(x % feature["period"] / feature["period"])
+        elif feature["kind"] == "weekday":
+            found.append((x // 86400 + 3) % 7)
         elif feature["kind"] == "number":
             found.append(warp(feature["warp"], x))
         else:
@@ -90,6 +92,15 @@ def predict(model: Json, row: list[float | None]) -> float:
     return max(prediction, bound(model, "floor", -math.inf))
 
 
+def outputs(model: Json, row: list[float | None]) -> list[float]:
+    values = [predict(model | head, row) for head in model.get("heads", [model])]
+    if "classes" not in model:
+        return sorted(values) if "quantiles" in model else values
+    log_odds = [0.0, *values] if len(values) == 1 else values
+    odds = [math.exp(value - max(log_odds)) for value in log_odds]
+    return [own / sum(odds) for own in odds]
+
+
 def encode(column: Json, cell: str) -> float | None:
     if cell == "":
         return None
@@ -102,7 +113,7 @@ def main() -> None:
     model = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
     with Path(sys.argv[2]).open(newline="", encoding="utf-8") as table:
         for cells in csv.DictReader(table):
-            print(predict(model, [encode(column, cells[column["name"]]) for column in model["inputs"]]))
+            print(*outputs(model, [encode(column, cells[column["name"]]) for column in model["inputs"]]), sep=",")
 
 
 if __name__ == "__main__":

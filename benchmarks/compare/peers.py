@@ -25,6 +25,7 @@ from .plot import plot
 from .report import Report
 from .results import Result, Results
 from .shared import PAGE, TARGET, least_seconds, numbers, publish, some_of
+from .tasks import ERRORS
 
 # Test rows are repeated up to this many for the rate of prediction.
 BATCH_ROWS = 10_000
@@ -38,20 +39,23 @@ def version(contender: str) -> str:
 
 
 def digest(data: sets.Split) -> str:
-    return hashlib.sha256(pd.util.hash_pandas_object(data.X.assign(y=data.y)).to_numpy().tobytes()).hexdigest()[:8]
+    return hashlib.sha256(pd.util.hash_pandas_object(data.X.assign(y=data.y.values)).to_numpy().tobytes()).hexdigest()[:8]
 
 
 def measure(name: str, data: sets.Split, contender: str, threads: int, split: int) -> Result:
-    batch = pd.concat([data.X_test] * -(-BATCH_ROWS // len(data.X_test)))
+    reads_dates = CONTENDERS[contender].package == "opticom"
+    X, X_test = (rows if reads_dates else sets.with_calendar(rows) for rows in (data.X, data.X_test))
+    batch = pd.concat([X_test] * -(-BATCH_ROWS // len(X_test)))
     with threadpool_limits(threads), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         wall, cpu = time.perf_counter(), time.process_time()
-        fitted = CONTENDERS[contender].fit(data.X, data.y, threads)
+        fitted = CONTENDERS[contender].fit(X, data.y, threads)
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-        predictions = fitted.predict(data.X_test)
+        predictions = fitted.predict(X_test)
         seconds = least_seconds(lambda: fitted.predict(batch), budget=0.2)
     if fitted.opticom is not None:
         fitted.opticom.save(file := TARGET / "peers.opticom")
+    estimate = "estimated_rmse" if data.y.task == "regression" else "estimated_loss"
     return Result(
         set=name,
         contender=contender,
@@ -61,13 +65,13 @@ def measure(name: str, data: sets.Split, contender: str, threads: int, split: in
         data=digest(data),
         rows=len(data.X),
         inputs=data.X.shape[1],
-        rmse=float(np.sqrt(np.mean((predictions - data.y_test) ** 2))),
+        error=data.y_test.error(predictions),
         excess_mse=None if data.truth is None else float(np.mean((predictions - data.truth) ** 2)),
         fit_seconds=wall,
         fit_cpu_seconds=cpu,
         rows_per_second=len(batch) / seconds,
         model_bytes=None if fitted.opticom is None else file.stat().st_size,
-        estimated_rmse=None if fitted.opticom is None else fitted.opticom.estimated_rmse_,
+        estimated_error=None if fitted.opticom is None else fitted.opticom.report_[estimate],
     )
 
 
@@ -75,38 +79,41 @@ def main() -> None:
     parser = argparse.ArgumentParser("cargo xtask peers", description=__doc__)
     add = parser.add_argument
     add("tables", nargs="?", type=Path, help="a folder of .csv or .csv.gz files, each with its target last")
+    add("--task", choices=list(ERRORS), help="default: classes if the targets are labels, and else regression")
     add("--sets", type=lambda text: text.split(","), help="names such as friedman1,concrete (default: all)")
     add("--peers", type=some_of(CONTENDERS), default=list(CONTENDERS), help=f"some of {', '.join(CONTENDERS)}")
     add("--threads", type=numbers, default=[1], help="such as 1,2 (default: 1)")
     add("--split", type=int, default=0, help="the seed of the split (default: 0)")
     add("--again", action="store_true", help="measure even what has a kept result")
-    add("--results", type=Path, default=TARGET / "peers.jsonl", help="where results are kept")
+    add("--results", type=Path, help="where results are kept (default: under target/)")
     add("--docs", action="store_true", help="write the report into docs/benchmarks.md, and its plot beside it")
     args = parser.parse_args()
     files = sets.tables_in(args.tables) if args.tables else {}
     if args.tables and not files:
         parser.error(f"{args.tables} has no .csv or .csv.gz file")
-    known = [*files, *sets.FRIEDMAN]
+    task = args.task or next(map(sets.task_of, files.values()), "regression")
+    section = "peers" if task == "regression" else task
+    known = [*files, *sets.FRIEDMAN] if task == "regression" else list(files)
     if not set(names := args.sets or known) <= set(known):
         parser.error(f"the sets are {','.join(known)}")
 
-    results = Results(args.results, args.split)
+    results = Results(args.results or TARGET / f"{section}.jsonl", args.split)
     for name in names:
-        data = sets.table(files[name], args.split) if name in files else sets.friedman(name, args.split)
+        data = sets.table(files[name], args.split, task) if name in files else sets.friedman(name, args.split)
         for threads in args.threads:
-            for contender in args.peers:
+            for contender in [peer for peer in args.peers if task in CONTENDERS[peer].tasks]:
                 kept = results.get(name, contender, threads)
                 if args.again or kept is None or (kept.version, kept.data) != (version(contender), digest(data)):
                     results.add(result := measure(name, data, contender, threads, args.split))
-                    line = f"{name}, {contender}, {threads} threads: RMSE {result.rmse:.5g}, {result.fit_seconds:.2f} s"
+                    line = f"{name}, {contender}, {threads} threads: {result.error:.5g} in {result.fit_seconds:.2f} s"
                     print(line, file=sys.stderr)
 
-    report = Report(results, names, args.threads)
-    picture = (PAGE.parent if args.docs else args.results.parent) / "peers.svg"
-    text = report.markdown(picture.name if plot(report, picture) else None)
+    report = Report(results, names, args.threads, task)
+    picture = (PAGE.parent if args.docs else TARGET) / "peers.svg"
+    text = report.markdown(picture.name if task == "regression" and plot(report, picture) else None)
     print(text)
     if args.docs:
-        publish("peers", text)
+        publish(section, text)
 
 
 if __name__ == "__main__":

@@ -7,12 +7,13 @@ from .contenders import CONTENDERS
 from .results import Result, Results
 from .sets import FRIEDMAN
 from .shared import figure, machine, markdown
+from .tasks import ERRORS, Task
 
 YARDSTICK = "catboost"
 
 
 def error(result: Result) -> float:
-    return result.rmse if result.excess_mse is None else result.excess_mse
+    return result.error if result.excess_mse is None else result.excess_mse
 
 
 def is_ours(contender: str) -> bool:
@@ -20,8 +21,8 @@ def is_ours(contender: str) -> bool:
 
 
 class Report:
-    def __init__(self, results: Results, names: Sequence[str], threads: Sequence[int]) -> None:
-        self._results, self.threads = results, threads
+    def __init__(self, results: Results, names: Sequence[str], threads: Sequence[int], task: Task) -> None:
+        self._results, self.threads, self._error = results, threads, ERRORS[task]
         self.tables = [name for name in names if name not in FRIEDMAN]
         self.friedman = [name for name in names if name in FRIEDMAN]
 
@@ -49,7 +50,7 @@ class Report:
         parts = [f"![Error against fit time]({picture})"] if picture else []
         if self.contenders(self.tables):
             parts += [f"Over {len(self.tables)} tables:", self._summary()]
-            parts += ["Test RMSE on each table, with the least in bold:", self._errors()]
+            parts += [f"Test {self._error} on each table, with the least in bold:", self._errors()]
         if self.of("opticom", self.tables):
             parts += ["opticom at its defaults, on each table:", self._details()]
         if self.contenders(self.friedman):
@@ -76,15 +77,15 @@ class Report:
             ]
 
         times = [f"Fit, s, {n} thread{'s' * (n > 1)}" for n in self.threads]
-        header = ["", "RMSE over CatBoost's", "On its worst table", "Over each table's best peer", *times]
+        header = ["", "Error over CatBoost's", "On its worst table", "Over each table's best peer", *times]
         return markdown([*header, "Prediction, million rows/s"], map(row, self.contenders(names)))
 
     def _errors(self) -> str:
         contenders = self.contenders(self.tables)
 
         def row(name: str) -> list[str]:
-            errors = [self.of(contender, [name])[0].rmse for contender in contenders]
-            texts = [f"{rmse:,.0f}" if rmse >= 1000 else f"{rmse:#.4g}" for rmse in errors]
+            errors = [self.of(contender, [name])[0].error for contender in contenders]
+            texts = [f"{e:,.0f}" if e >= 1000 else f"{e:#.4g}" for e in errors]
             return [name, *(f"**{text}**" if e == min(errors) else text for e, text in zip(errors, texts, strict=True))]
 
         return markdown(["Table", *(CONTENDERS[contender].title for contender in contenders)], map(row, self.tables))
@@ -96,12 +97,12 @@ class Report:
                 f"{value(own) / value(rivals[0]):.2f}" if rivals else "-"
                 for value in (error, lambda result: result.seconds, lambda result: result.rows_per_second)
             ]
-            estimate = f"{own.estimated_rmse / own.rmse:.2f}" if own.estimated_rmse else "-"
+            estimate = f"{own.estimated_error / own.error:.2f}" if own.estimated_error else "-"
             size = figure((own.model_bytes or 0) / 1024)
             return [own.set, f"{own.rows:,}", str(own.inputs), figure(own.seconds), *ratios, estimate, size]
 
-        ratios = [f"{what} over CatBoost's" for what in ("RMSE", "Fit time", "Rows/s")]
-        header = ["Table", "Training rows", "Inputs", "Fit, s", *ratios, "Estimated over test RMSE", "Model, KiB"]
+        ratios = [f"{what} over CatBoost's" for what in ("Error", "Fit time", "Rows/s")]
+        header = ["Table", "Training rows", "Inputs", "Fit, s", *ratios, "Estimated over test error", "Model, KiB"]
         return markdown(header, map(row, self.of("opticom", self.tables)))
 
     def _friedman(self) -> str:

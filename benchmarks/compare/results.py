@@ -17,14 +17,15 @@ class Result:
     """A digest of the set."""
     rows: int
     inputs: int
-    rmse: float
+    error: float
+    """The task's loss on the test rows."""
     excess_mse: float | None
     """The mean squared distance from the function without noise, where that is known."""
     fit_seconds: float
     fit_cpu_seconds: float
     rows_per_second: float
     model_bytes: int | None
-    estimated_rmse: float | None
+    estimated_error: float | None
 
     @property
     def seconds(self) -> float:

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.datasets import make_friedman1, make_friedman2, make_friedman3
 
-Floats: TypeAlias = NDArray[np.float64]
+from .tasks import Floats, Target, Task, variance_power
 
 # Each generator, with the standard deviation of its noise.
 FRIEDMAN = {
@@ -23,9 +21,9 @@ FRIEDMAN_TRAINING, FRIEDMAN_TEST = 100_000, 10_000
 @dataclass(frozen=True)
 class Split:
     X: pd.DataFrame
-    y: Floats
+    y: Target
     X_test: pd.DataFrame
-    y_test: Floats
+    y_test: Target
     truth: Floats | None = None
     """The test targets without noise, where they are known."""
 
@@ -36,13 +34,34 @@ def tables_in(folder: Path) -> dict[str, Path]:
     return {file.name.removesuffix(".gz").removesuffix(".csv"): file for file in files}
 
 
-def table(file: Path, seed: int) -> Split:
-    """The last column is the target, and a fifth of the rows that have one are test rows."""
+def task_of(file: Path) -> Task:
+    """Classes if the last column holds labels."""
+    return "regression" if pd.api.types.is_any_real_numeric_dtype(pd.read_csv(file).iloc[:, -1]) else "classes"
+
+
+def table(file: Path, seed: int, task: Task = "regression") -> Split:
+    """The last column is the target, and a fifth of the rows that have one are test rows.
+
+    Counts and costs may have a column named `exposure`.
+    """
     rows = pd.read_csv(file, low_memory=False)
     rows = rows.dropna(subset=rows.columns[-1])
-    X, y = _for_all_peers(rows.iloc[:, :-1]), rows.iloc[:, -1].to_numpy(np.float64)
-    is_test = np.random.RandomState(seed).permutation(len(rows)) % 5 == 0
-    return Split(X[~is_test], y[~is_test], X[is_test], y[is_test])
+    cells = rows.pop(rows.columns[-1])
+    y = Target(task, (cells.astype("category").cat.codes if task == "classes" else cells).to_numpy(np.float64))
+    if task == "counts":
+        exposure = rows.pop("exposure").to_numpy(np.float64) if "exposure" in rows else None
+        y = Target(task, y.values, exposure, variance_power(y.values))
+    X, is_test = _for_all_peers(rows), np.random.RandomState(seed).permutation(len(rows)) % 5 == 0
+    return Split(X[~is_test], y.select(~is_test), X[is_test], y.select(is_test))
+
+
+def with_calendar(X: pd.DataFrame) -> pd.DataFrame:
+    """Each date as the numbers that a user would give a library without dates."""
+    for name in X.select_dtypes("datetime"):
+        dates = X[name].dt
+        parts = {f"{name}_{part}": getattr(dates, part).astype(float) for part in ("hour", "weekday", "dayofyear")}
+        X = X.assign(**parts, **{str(name): (X[name] - pd.Timestamp(0)).dt.total_seconds()})
+    return X
 
 
 def friedman(name: str, seed: int) -> Split:
@@ -51,15 +70,17 @@ def friedman(name: str, seed: int) -> Split:
     points, y = make(cut + FRIEDMAN_TEST, noise=noise, random_state=seed + 1)
     truth = make(cut + FRIEDMAN_TEST, noise=0.0, random_state=seed + 1)[1]
     X = _for_all_peers(pd.DataFrame(points))
-    return Split(X[:cut], y[:cut], X[cut:], y[cut:], truth[cut:])
+    return Split(X[:cut], Target("regression", y[:cut]), X[cut:], Target("regression", y[cut:]), truth[cut:])
 
 
 def _for_all_peers(X: pd.DataFrame) -> pd.DataFrame:
-    """Plain names, doubles, and categories without gaps: what every one of the libraries accepts."""
+    """Plain names, doubles, dates, and categories without gaps."""
 
     def plain(column: "pd.Series[float]") -> "pd.Series[float]":
         if pd.api.types.is_numeric_dtype(column):
             return column.astype(float)
+        if column.astype(str).str.fullmatch(r"\d{4}-\d\d-\d\d.*").all():
+            return pd.to_datetime(column)  # type: ignore[return-value]
         return column.astype(object).fillna("?").astype(str).astype("category")  # type: ignore[return-value]
 
     return pd.DataFrame({f"x{position}": plain(column) for position, (_, column) in enumerate(X.items())})

@@ -22,7 +22,7 @@ import polars as pl
 
 from opticom import OpticomRegressor, load
 
-from .sets import Floats
+from .tasks import Floats
 from .shared import TARGET, figure, least_seconds, machine, markdown, numbers, publish, some_of
 
 OPERATIONS = ["fit", "fit-fast", "predict", "one-row", "gradient", "contributions", "explain", "load", "save"]

@@ -1,4 +1,4 @@
-"""Regression on sparse grids: fit a table, predict, explain.
+"""Regression and classification on sparse grids: fit a table, predict, explain.
 
 >>> from opticom import OpticomRegressor
 >>> model = OpticomRegressor().fit(X, y)
@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING
 from opticom._native import VERSION as __version__
 
 if TYPE_CHECKING:
-    from opticom._estimator import OpticomRegressor, load
+    from opticom._classifier import OpticomClassifier
+    from opticom._estimator import OpticomRegressor
     from opticom._explanation import Explanation
+    from opticom._loading import load
 
-__all__ = ["Explanation", "OpticomRegressor", "__version__", "load"]
+__all__ = ["Explanation", "OpticomClassifier", "OpticomRegressor", "__version__", "load"]
 
 # Loaded at first use, so that the command starts without importing scikit-learn.
-_HOMES = {"Explanation": "_explanation", "OpticomRegressor": "_estimator", "load": "_estimator"}
+_HOMES = {"Explanation": "_explanation", "OpticomClassifier": "_classifier", "OpticomRegressor": "_estimator", "load": "_loading",}
 
 if not TYPE_CHECKING:
 

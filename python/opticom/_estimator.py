@@ -1,28 +1,22 @@
-"""The scikit-learn estimator."""
+"""The scikit-learn regressor."""
 
-import json
 import warnings
-from collections.abc import Iterable
-from contextlib import nullcontext
-from os import PathLike
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 
-from opticom import _native, _settings
-from opticom._explanation import Explanation
-from opticom._frames import Data, Floats, Source, add_labels, add_numbers, is_row, numbers
-from opticom._layout import Columns, Layout, numbered, unused
-from opticom._progress import Progress
-
-# How the notes on coded targets, too few groups or rows and truncated weights begin. Others are for the summary.
-_WARNINGS = ("the target ", "the rows have only ", "a few rows would ", "one row ")
+from opticom import _native
+from opticom._base import Estimator
+from opticom._frames import Data, Floats, add_labels, add_numbers, is_row, numbers, target_columns
+from opticom._layout import Columns
+from opticom._settings import Loss
 
 
-class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class OpticomRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     """Regression on sparse grids. The defaults need no tuning, and the inputs no scaling, encoding or imputing.
 
     X may be an array, or a frame of pandas, Polars or Arrow with numbers, flags, text, categories and dates.
@@ -35,6 +29,14 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         once `level`, `reg_lambda` or `basis` is given.
     effort : {"fast", "default", "thorough"}, default="default"
         How long the adaptive method searches.
+    loss : {"squared", "absolute", "huber", "poisson", "gamma", "tweedie", "quantile"}, optional
+        Left unset, it is "squared", or "poisson" with an exposure, "quantile" with `quantiles`, "tweedie" with `power`.
+    power : float, optional
+        Tweedie's variance power, from 1 to 2. Left unset, it is 1.5.
+    quantiles : list of float, optional
+        The quantiles to fit, such as [0.1, 0.5, 0.9].
+    monotonic_cst : dict or list of int, optional
+        1 for an input with which the prediction never falls, and -1 if it never rises: by name, or one a column.
     level : int, optional
         The paper's level n. Left unset, it is chosen on held-out rows.
     reg_lambda : float, optional
@@ -80,7 +82,9 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     feature_importances_ : ndarray of float
         Each input's share of what the model explains. They sum to 1, or are all 0.
     estimated_rmse_ : float or None
-        The error to expect on new rows, measured on rows that took part in no choice.
+        The error to expect on new rows, measured on rows that took part in no choice. Several targets have an array.
+    estimated_loss_ : float or None
+        The same for the mean of the loss, and the first target.
     report_ : dict
         What `opticom fit --json` prints.
 
@@ -98,6 +102,10 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         *,
         method: Literal["adaptive", "opticom", "classical"] | None = None,
         effort: Literal["fast", "default", "thorough"] = "default",
+        loss: Loss | None = None,
+        power: float | None = None,
+        quantiles: Iterable[float] | None = None,
+        monotonic_cst: Mapping[str, int] | Iterable[int] | None = None,
         level: int | None = None,
         reg_lambda: float | None = None,
         basis: Literal["simplicial", "multilinear"] | None = None,
@@ -116,6 +124,10 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.method = method
         self.effort = effort
+        self.loss = loss
+        self.power = power
+        self.quantiles = quantiles
+        self.monotonic_cst = monotonic_cst
         self.level = level
         self.reg_lambda = reg_lambda
         self.basis = basis
@@ -133,7 +145,12 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.verbose = verbose
 
     def fit(
-        self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
     ) -> "OpticomRegressor":
         """Learn a model, and return the estimator.
 
@@ -143,62 +160,47 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         ----------
         X : array or frame of shape (rows, columns)
             The inputs. Any of them may be missing.
-        y : array of shape (rows,)
-            The target. Rows where it is missing are dropped with a warning.
+        y : array of shape (rows,) or (rows, targets)
+            The target. Rows where it is missing are dropped with a warning. Each of several may have gaps of its own.
         sample_weight : array of shape (rows,), optional
             How much each row counts. A weight of 0 drops the row.
         groups : array of shape (rows,), optional
             Rows with equal values stay in one fold, so that related rows do not flatter the search.
+        exposure : array of shape (rows,), optional
+            The target is a rate times this, such as the years that a policy ran.
         """
-        settings = _settings.settings(vars(self))
-        frame, roles, columns = self._training_frame(X, y, sample_weight, groups)
-        with Progress() if self.verbose else nullcontext() as progress:
-            model, interruption = _native.fit(frame, roles, settings, _settings.threads(self.n_jobs), progress)
-            self._adopt(model, columns)
-            if interruption:
-                raise interruption
-        for message in _remarks(self.report_):
-            warnings.warn(message, stacklevel=2)
-        return self
+        if exposure is not None and self.missing_targets is not None:
+            raise ValueError("with an exposure, put NaN in y in place of giving missing_targets")
+        return self._fit(X, y, sample_weight, groups, exposure)
 
-    def predict(self, X: Data) -> Floats:
-        """The prediction for each row."""
-        if is_row(X) and self._fitted()._layout.is_plain and (value := self._model.predict_row(X)) is not None:
+    def predict(self, X: Data, exposure: ArrayLike | None = None) -> Floats:
+        """The prediction for each row, with one column for each of several targets. Of quantiles, the one nearest 0.5.
+
+        A rate is multiplied by `exposure`, or by X's column of the exposure's name, or else by 1.
+        """
+        is_plain = exposure is None and self._fitted()._layout.is_plain and "targets" not in self.report_
+        if is_plain and is_row(X) and (value := self._model.predict_row(X)) is not None:
             return np.array([value])
-        frame = self._frame(X)
-        return self._model.predict(frame, _settings.threads(self.n_jobs))[0]
+        outputs = self._outputs(X, exposure)
+        return outputs if "targets" in self.report_ else np.ascontiguousarray(outputs[:, self._model.lead()])
 
-    def predict_interval(self, X: Data, coverage: float = 0.9) -> Floats:
+    def predict_quantiles(self, X: Data) -> Floats:
+        """One column for each of the `quantiles`, in rising order. They never cross."""
+        if "quantiles" not in self._fitted().report_:
+            raise ValueError("this model has no quantiles; fit it with some, or use predict_interval")
+        return self._outputs(X)
+
+    def predict_interval(self, X: Data, coverage: float = 0.9, exposure: ArrayLike | None = None) -> Floats:
         """Two columns: the ends of an interval that holds each row's target with probability `coverage`.
 
         A label that training never saw, or a blank where it saw too few, widens its row's interval, with a warning.
+        Several targets add a last axis.
         """
-        frame = self._frame(X)
-        ends, notes = self._model.interval(frame, coverage, _settings.threads(self.n_jobs))
+        frame = self._frame(X, exposure=exposure)
+        ends, notes = self._model.interval(frame, coverage, self._threads())
         for note in notes:
             warnings.warn(note, stacklevel=2)
-        return ends
-
-    def count_outside(self, X: Data) -> int:
-        """The number of rows with an input outside its training range."""
-        frame = self._frame(X)
-        return self._model.predict(frame, _settings.threads(self.n_jobs))[1]
-
-    def gradient(self, X: Data) -> Floats:
-        """The derivative of each row's prediction by each of `input_names_`, in the data's own units.
-
-        It is 0 for a label and for a missing value, and per second for a date.
-        """
-        frame = self._frame(X)
-        return self._layout.spread(self._model.gradient(frame, _settings.threads(self.n_jobs)))
-
-    def contributions(self, X: Data) -> Floats:
-        """What each of `input_names_` adds to each row's prediction, and in one last column the baseline.
-
-        Each row sums to its prediction. The baseline is the weighted mean prediction on the training rows.
-        """
-        frame = self._frame(X)
-        return self._layout.spread(self._model.contributions(frame, _settings.threads(self.n_jobs)), extra=1)
+        return ends if ends.shape[1] == 2 else np.stack([ends[:, ::2], ends[:, 1::2]], axis=1)
 
     def simulate(self, X: Data, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> Floats:
         """Run a model with `lags` freely on its own outputs.
@@ -214,147 +216,38 @@ class OpticomRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             add_labels(frame, name, groups)
         if self._layout.target not in frame.names:
             add_numbers(frame, self._layout.target, np.full(frame.rows or 0, np.nan))
-        return self._model.simulate(frame, _settings.threads(self.n_jobs))
+        return self._model.simulate(frame, self._threads())
 
-    def explain(
-        self,
-        X: Data | None = None,
-        y: ArrayLike | None = None,
-        sample_weight: ArrayLike | None = None,
-        *,
-        random_state: int = 0,
-    ) -> Explanation:
-        """What the model has learned: importances, effects, Sobol indices and interactions.
-
-        A notebook shows the result as a report. With X the importances are measured on its rows, and with y as well
-        the report shows the errors there. Each of those rows counts by its `sample_weight`.
-        """
-        if X is None and y is not None:
-            raise ValueError("y needs the X that it belongs to")
-        if X is None and sample_weight is not None:
-            raise ValueError("sample_weight needs the X that it belongs to")
-        frame, weights = None if X is None else self._frame(X, y), None
-        if frame is not None and sample_weight is not None:
-            is_one = np.ndim(sample_weight) == 0
-            weights = numbers("sample_weight", np.full(frame.rows or 0, sample_weight) if is_one else sample_weight)
-        seed, threads = _settings.seed(random_state), _settings.threads(self.n_jobs)
-        data, html = self._fitted()._model.explain(frame, weights, seed, threads)
-        return Explanation(json.loads(data), html, self.report_["inputs"])
-
-    def summary(self) -> str:
-        """What `opticom fit` prints: how each column was read, the expected error and what mattered."""
-        return self._fitted()._model.summary()
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model file, which `opticom.load` and the command read. Unlike a pickle, it holds no code."""
-        _native.write_file(path, self._fitted()._model.encode())
-
-    def export(
-        self, path: str | PathLike[str] | None = None, *, to: Literal["c", "json"] = "c", name: str = "opticom"
-    ) -> str:
-        """Return the model as one C99 file or as JSON, and write that to `path` if there is one.
-
-        The C file has `double <name>_predict(const double *x)`, with x in the order of `report_["inputs"]`.
-        """
-        if to not in ("c", "json"):
-            raise ValueError(f'to must be "c" or "json", not {to!r}')
-        model, threads = self._fitted()._model, _settings.threads(self.n_jobs)
-        text = model.export_c(name, threads) if to == "c" else model.export_json(threads)
-        if path is not None:
-            _native.write_file(path, text.encode())
-        return text
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
+    def score(
+        self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None, exposure: ArrayLike | None = None
+    ) -> float:
+        """R² of the predictions. Of several targets it is the mean, each on the rows that have it."""
+        predictions = self.predict(X, exposure)
+        weights = np.ones(len(predictions)) if sample_weight is None else numbers("sample_weight", sample_weight)
+        pairs = zip(target_columns(y), predictions.reshape(len(predictions), -1).T, strict=True)
+        scores = []
+        for truth, own in ((numbers("y", column), own) for column, own in pairs):
+            known = ~np.isnan(truth)
+            scores.append(r2_score(truth[known], own[known], sample_weight=weights[known]))
+        return float(np.mean(scores))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.target_tags.multi_output = self.quantiles is None and self.loss != "quantile"
+        tags.target_tags.positive_only = self.loss in ("poisson", "gamma", "tweedie")
         return tags
 
-    def _fitted(self) -> "OpticomRegressor":
-        if not hasattr(self, "_model"):
-            check_is_fitted(self)
-        return self
+    def _add_targets(self, frame: _native.Frame, y: Any, names: list[str]) -> None:
+        if len(columns := target_columns(y)) != len(names):
+            raise ValueError(f"y has {len(columns)} columns, but the model has {len(names)} targets")
+        for name, column in zip(names, columns, strict=True):
+            add_numbers(frame, name, column)
 
-    def _frame(self, X: Data, y: ArrayLike | None = None) -> _native.Frame:
-        frame = self._fitted()._layout.frame(X, type(self).__name__)
-        if y is not None:
-            frame.rename([unused(name, [self._layout.target]) for name in frame.names])
-            add_numbers(frame, self._layout.target, y)
-        return frame
-
-    def _training_frame(
-        self, X: Data, y: ArrayLike | None, weights: ArrayLike | None, groups: ArrayLike | None
-    ) -> tuple[_native.Frame, "_native.Roles", Columns]:
-        """All arguments of a fit as one table, the roles of its columns, and those from X."""
-        if y is None:
-            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        source = Source(X)
-        columns = source.names or numbered(source.width)
-        categorical = _settings.column_names("categorical", self.categorical, columns)
-        frame = source.frame(columns, categorical)
-        if not frame.rows or not columns:
-            raise ValueError(f"X has {frame.rows} rows and {len(columns)} columns; a fit needs at least one of each")
-        roles: _native.Roles = {
-            "target": _free_name(y, "y", columns),
-            "weights": None,
-            "group": None,
-            "categorical": categorical,
-            "numeric": _settings.column_names("numeric", self.numeric, columns),
-            "lags": _settings.lag_ranges(self.lags),
-        }
-        if getattr(y, "name", None) in (source.names or ()) and _is_same_column(X, y):
-            raise ValueError(f"X holds the target {getattr(y, 'name', '')!r} itself; drop that column from X")
-        add_numbers(frame, roles["target"], y)
-        if weights is not None:
-            roles["weights"] = name = unused("sample_weight", frame.names)
-            add_numbers(frame, name, np.full(frame.rows, weights) if np.isscalar(weights) else weights)
-        if groups is not None:
-            roles["group"] = name = _free_name(groups, "groups", frame.names)
-            add_labels(frame, name, groups)
-        return frame, roles, Columns(columns, source.names is not None)
+    def _has_target(self, y: Any) -> Any:
+        return ~np.isnan(numbers("y", y))
 
     def _adopt(self, model: _native.Model, columns: Columns | None = None) -> "OpticomRegressor":
-        """Become the fitted estimator of a model, whose X had these columns."""
-        if columns and columns.are_named and columns.names == numbered(len(columns.names)):
-            model = model.with_own_names()
-        self.report_: dict[str, Any] = json.loads(model.report())
-        self._model, self._layout = model, Layout(model, self.report_, columns.names if columns else None)
-        self.n_features_in_ = len(self._layout.columns)
-        if self._layout.is_named:
-            self.feature_names_in_ = np.array(self._layout.columns, dtype=object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
-        self.input_names_ = list(self._layout.outputs)
-        self.feature_importances_ = self._layout.spread(np.array(self.report_["importances"], dtype=np.float64))
-        self.estimated_rmse_: float | None = self.report_["estimated_rmse"]
+        super()._adopt(model, columns)
+        errors = [target["estimated_rmse"] for target in self.report_.get("targets", {}).values()]
+        self.estimated_rmse_: Any = np.array(errors, dtype=np.float64) if errors else self.report_["estimated_rmse"]
         return self
-
-
-def load(path: str | PathLike[str]) -> OpticomRegressor:
-    """Read a model file that `OpticomRegressor.save` or the command wrote, as a fitted estimator.
-
-    The file does not hold the parameters of the fit, so these have their defaults.
-    """
-    return OpticomRegressor()._adopt(_native.Model.load(path))
-
-
-def _free_name(values: object, default: str, taken: list[str]) -> str:
-    name = getattr(values, "name", None)
-    return unused(name if isinstance(name, str) and name.strip() else default, taken)
-
-
-def _is_same_column(X: Any, y: Any) -> bool:
-    return bool(np.array_equal(X[y.name], y))
-
-
-def _remarks(report: dict[str, Any]) -> list[str]:
-    """What a fit left out or could not honour, which the command would show in its summary."""
-    remarks = [
-        f"column {column['name']!r} is not an input: {column['reason']}; `categorical` or `numeric` can keep it"
-        for column in report["skipped_columns"]
-    ]
-    if report["rows_without_target"]:
-        remarks.append(f"rows without a target were dropped: {report['rows_without_target']}")
-    return remarks + [note for note in report["notes"] if report["adaptive"] and note.startswith(_WARNINGS)]

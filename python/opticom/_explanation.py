@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Explanation:
-    """The result of `OpticomRegressor.explain`. As the last value of a notebook's cell, it shows the full report.
+    """The result of an estimator's `explain`. As the last value of a notebook's cell, it shows the full report.
 
     The plots need matplotlib. Each draws on `ax`, or on a new figure, and returns the axes.
 
@@ -23,6 +23,8 @@ class Explanation:
         The strongest pairs, each with its two "inputs" and its "strength".
     importances : dict
         Each input's share of what the model explains, largest first.
+    heads : dict
+        The explanation of each of several targets, classes or quantiles. The plots here show the leading one.
     html : str
         The report, as one self-contained page.
     """
@@ -34,6 +36,7 @@ class Explanation:
         self.interactions: list[dict[str, Any]] = data["interactions"]
         ranked = sorted(self.inputs, key=lambda entry: -entry["importance"])
         self.importances: dict[str, float] = {entry["name"]: entry["importance"] for entry in ranked}
+        self.heads = {own["output"] or own["target"]: Explanation(own, page, described) for own in data["heads"]}
         self.html = page
 
     def to_dict(self) -> dict[str, Any]:

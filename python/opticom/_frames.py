@@ -96,6 +96,36 @@ def add_numbers(frame: Frame, name: str, values: Any) -> None:
     frame.add_numbers([name], numbers(name, values)[:, None])
 
 
+def target_columns(y: Any) -> list[Any]:
+    """Each of several targets. A single one stays as it is, also where it is a matrix of one column."""
+    if not hasattr(y, "shape"):
+        y = np.asarray(y, dtype=object if np.asarray(y).dtype.kind == "U" else None)
+    if len(y.shape) != 2 or y.shape[1] < 2:
+        return [y]
+    return [y[name] for name in y.columns] if hasattr(y, "columns") else list(y.T)
+
+
+def classes(values: Any) -> tuple[NDArray[np.int64], NDArray[Any]]:
+    """Each row's position among the distinct labels, or -1 where it has none, and those labels."""
+    if _is_pandas(values, "Series") and not isinstance(values.dtype, np.dtype):
+        values = values.astype(object).where(values.notna(), None)
+    mask = np.ma.getmask(values)
+    column = column_or_1d(np.ma.getdata(values), warn=True)
+    if column.dtype.kind in "OT":
+        is_known = np.array([cell is not None and (cell == cell) is not False for cell in column.tolist()], dtype=bool)
+    else:
+        is_known = column == column
+    is_known &= ~np.ravel(mask)
+    known = column[is_known]
+    if column.dtype.kind in "OT":
+        if len({isinstance(cell, str) for cell in known.tolist()}) > 1:
+            raise ValueError("y mixes text with other labels; give them one type")
+        known = np.array(known.tolist())
+    codes = np.full(len(column), -1, dtype=np.int64)
+    labels, codes[is_known] = np.unique(known, return_inverse=True)
+    return codes, labels
+
+
 def add_labels(frame: Frame, name: str, values: ArrayLike) -> None:
     """Add groups."""
     if _is_pandas(values, "Series"):

@@ -45,8 +45,8 @@ class Layout:
         """The names of the entries of a gradient."""
         places = {name: place for place, name in enumerate(self.outputs)}
         self._places = [places[name] for name in inputs]
-        self._needed = set(sources) - {self.target}
-        self._optional = {self.target, model.group() or self.target}
+        self._needed = set(sources) - _targets(report)
+        self._optional = _targets(report) | {name for name in (model.group(), report["exposure"]) if name}
         kinds = zip(sources, report["inputs"], strict=True)
         self._labels = {name for name, entry in kinds if entry["kind"] == "categorical"}
         self.is_plain = inputs == self.columns and not self._labels
@@ -76,11 +76,15 @@ class Layout:
         return wide
 
 
+def _targets(report: dict[str, Any]) -> set[str]:
+    return set(report.get("targets", [report["target"]]))
+
+
 def _stored_columns(sources: list[str], report: dict[str, Any]) -> list[str]:
-    columns = [name for name in dict.fromkeys(sources) if name != report["target"]]
+    columns = [name for name in dict.fromkeys(sources) if name not in _targets(report)]
     # Of a skipped column's lags, such as `x0[t-1]`, only the column counts.
     skipped = [entry["name"].partition("[")[0] for entry in report["skipped_columns"]]
-    everything = [name for name in dict.fromkeys(columns + skipped) if name != report["target"]]
+    everything = [name for name in dict.fromkeys(columns + skipped) if name not in _targets(report)]
     # A skipped column of an array keeps its place, which its name tells.
     if len(everything) > len(columns) and all(re.fullmatch(r"x\d+", name) for name in everything):
         ordered = sorted(everything, key=lambda name: int(name[1:]))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from sklearn.utils import check_random_state, check_scalar
@@ -11,33 +11,59 @@ from sklearn.utils import check_random_state, check_scalar
 if TYPE_CHECKING:
     from opticom._native import Settings
 
+Loss: TypeAlias = Literal["squared", "absolute", "huber", "poisson", "gamma", "tweedie", "quantile"]
+
 _LARGEST = 2**64 - 1
 
 
-def settings(params: Mapping[str, Any]) -> "Settings":
-    """Check the parameters' types. The library checks the names, and how they combine."""
+def settings(params: Mapping[str, Any], columns: Sequence[str]) -> "Settings":
+    """Check the parameters' types, for an X with these columns. The library checks the names, and how they combine."""
 
     def optional(name: str, kind: type | tuple[type, ...], **bounds: float) -> Any:
-        return None if params[name] is None else check_scalar(params[name], name, kind, **bounds)
+        return None if params.get(name) is None else check_scalar(params[name], name, kind, **bounds)
 
     def flag(name: str) -> bool:
         return bool(check_scalar(params[name], name, (bool, np.bool_)))
 
-    codes = params["missing_targets"]
+    def floats(name: str) -> list[float] | None:
+        return None if params.get(name) is None else np.asarray(params[name], dtype=np.float64).ravel().tolist()
+
+    directions = _directions(params["monotonic_cst"], columns)
     return {
         "method": optional("method", str),
+        "loss": optional("loss", str),
+        "power": optional("power", Real),
+        "quantiles": floats("quantiles") or [],
+        "increasing": [name for name, sign in directions.items() if sign > 0],
+        "decreasing": [name for name, sign in directions.items() if sign < 0],
         "level": optional("level", Integral, min_val=0, max_val=255),
         "reg_lambda": optional("reg_lambda", Real),
         "basis": optional("basis", str),
         "effort": check_scalar(params["effort"], "effort", str),
         "ordered": flag("ordered"),
         "independent": flag("independent"),
-        "missing_targets": None if codes is None else np.asarray(codes, dtype=np.float64).ravel().tolist(),
+        "missing_targets": floats("missing_targets"),
         "extrapolate": optional("extrapolate", str),
         "time_limit": optional("time_limit", Real, min_val=0),
         "max_size": optional("max_size", Integral, min_val=1, max_val=_LARGEST),
         "seed": seed(params["random_state"]),
     }
+
+
+def _directions(given: Any, columns: Sequence[str]) -> dict[str, int]:
+    """1, -1 or 0 for some columns."""
+    if given is None:
+        return {}
+    if isinstance(given, Mapping):
+        directions = {column_names("monotonic_cst", [key], columns)[0]: sign for key, sign in given.items()}
+    elif len(signs := list(given)) == len(columns):
+        directions = dict(zip(columns, signs, strict=True))
+    else:
+        raise ValueError(f"monotonic_cst has {len(signs)} entries, but X has {len(columns)} columns")
+    for name, sign in directions.items():
+        if sign not in (-1, 0, 1):
+            raise ValueError(f"monotonic_cst must be -1, 0 or 1 for column {name!r}, not {sign!r}")
+    return directions
 
 
 def seed(random_state: int | np.random.RandomState | None) -> int:

@@ -1,5 +1,6 @@
 """What Dask's workers run. Each task is a pure function, so Dask may repeat it anywhere."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -8,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from opticom import _native
-from opticom._estimator import OpticomRegressor
+from opticom._base import Estimator
 from opticom._frames import numbers
 from opticom._layout import Columns
 
@@ -23,6 +24,7 @@ class Part(NamedTuple):
     y: Any
     weights: Any
     groups: Any
+    exposure: Any
 
 
 def pair(X: Any, *others: Any) -> Part:
@@ -40,11 +42,12 @@ def _in_order_of(X: Any, values: Any) -> Any:
     return values.loc[X.index]
 
 
-def count(part: Part) -> Start:
+def count(part: Part, estimator: Estimator) -> Start:
     """The rows, and those that have a target and a weight above zero."""
-    kept = ~np.isnan(numbers("y", part.y))
-    if part.weights is not None:
-        kept &= numbers("sample_weight", part.weights) > 0
+    kept = estimator._has_target(part.y)
+    for name, factors in [("sample_weight", part.weights), ("exposure", part.exposure)]:
+        if factors is not None:
+            kept &= numbers(name, factors) > 0
     if len(kept) != len(part.X):
         raise ValueError(f"a partition has {len(part.X)} rows of X but {len(kept)} of y; partition them alike")
     return len(kept), int(kept.sum())
@@ -68,7 +71,7 @@ def add(*sums: NDArray[np.float32]) -> NDArray[np.float32]:
 class Job:
     """The settings of one fit, and the tasks that need them."""
 
-    estimator: OpticomRegressor
+    estimator: Estimator
     settings: "_native.Settings"
     memory: int | None
     threads: int
@@ -91,7 +94,11 @@ class Job:
         return self.steps().sums(self.estimator._training_frame(*part)[0], blank, start, step).astype(np.float32)
 
 
-def predict(X: Any, estimator: OpticomRegressor) -> Any:
-    """A frame gives a series with its index."""
-    values = estimator.predict(X) if len(X) else np.empty(0)
-    return pd.Series(values, index=X.index, name="prediction") if isinstance(X, pd.DataFrame) else values
+def predict(X: Any, exposure: Any = None, *, method: Callable[..., Any], empty: Any) -> Any:
+    """The method's values, in the form of `empty`. A frame gives a series or a frame with its index."""
+    if len(X) == 0:
+        return empty
+    values = method(X) if exposure is None else method(X, _in_order_of(X, exposure))
+    if isinstance(empty, pd.DataFrame):
+        return pd.DataFrame(values, index=X.index, columns=empty.columns)
+    return pd.Series(values, index=X.index, name=empty.name, dtype=empty.dtype) if isinstance(empty, pd.Series) else values

@@ -3,7 +3,7 @@
 use opticom_grid::Shape;
 use opticom_loss::Loss;
 
-use crate::{Plan, Problem, Role};
+use crate::{Constraint, Plan, Problem, Role};
 
 /// Inputs and groups index arrays, so their numbers stay below this one or below the number of rows.
 const INDICES: usize = 1 << 20;
@@ -16,7 +16,9 @@ pub enum ProblemError {
     #[error("a problem needs rows, each with every coordinate, a target for each output, and any weight and group")]
     Lengths,
     /// This coordinate's description is wrong.
-    #[error("coordinate {0} needs a valid axis, and an input that has exactly one main view")]
+    #[error(
+        "coordinate {0} needs a valid axis, and an input with exactly one main view, which is its only one under a constraint"
+    )]
     Coordinate(usize),
     /// A point does not lie on its axes.
     #[error("row {row}: coordinate {coordinate} is {value}, which does not lie on its axis")]
@@ -38,26 +40,32 @@ pub enum ProblemError {
     #[error("row {0}: groups must be numbered from 0, without large gaps")]
     Group(usize),
     /// The plan or the loss is wrong.
-    #[error("a plan needs a search and a finite amount of work, and Tweedie's power lies between 1 and 2")]
+    #[error(
+        "a plan needs a search and a finite amount of work, and each output a valid loss; softmax is for all or none"
+    )]
     Settings,
 }
 
 /// Takes one pass over the numbers.
-pub(crate) fn check(problem: &Problem, loss: Loss, plan: &Plan) -> Result<(), ProblemError> {
+pub(crate) fn check(problem: &Problem, losses: &[Loss], plan: &Plan) -> Result<(), ProblemError> {
     let (&Problem { coordinates, points, target, weights, groups }, rows) = (problem, problem.rows());
     let lengths = [weights.map(<[_]>::len), groups.map(<[_]>::len)];
-    let has_targets = rows > 0 && !target.is_empty() && target.len().is_multiple_of(rows);
+    let has_targets = rows > 0 && !target.is_empty() && target.len() == rows * losses.len();
     if !has_targets || points.dimension() < coordinates.len() || lengths.into_iter().flatten().any(|own| own != rows) {
         return Err(ProblemError::Lengths);
     }
     let has_work = [plan.narrow_work, plan.wide_work].iter().all(|work| work.is_finite() && *work >= 0.0);
-    if plan.searches == 0 || !has_work || !loss.accepts(1.0) {
+    let is_valid = |loss: &Loss| loss.accepts(1.0) && (*loss == Loss::Softmax) == (losses[0] == Loss::Softmax);
+    if plan.searches == 0 || !has_work || !losses.iter().all(is_valid) {
         return Err(ProblemError::Settings);
     }
     let mut mains = foldhash::HashMap::<usize, usize>::default();
     coordinates.iter().for_each(|own| *mains.entry(own.input).or_default() += usize::from(own.role == Role::Main));
     for (coordinate, own) in coordinates.iter().enumerate() {
-        if own.input >= INDICES.max(coordinates.len())
+        let is_alone = || coordinates.iter().filter(|other| other.input == own.input).count() == 1;
+        let may_be_constrained = || own.finest.level().is_some() && !own.linear && is_alone();
+        if (own.constraint != Constraint::Free && !may_be_constrained())
+            || own.input >= INDICES.max(coordinates.len())
             || mains[&own.input] != 1
             || Shape::new([(0, own.finest)]).is_err()
         {
@@ -71,7 +79,9 @@ pub(crate) fn check(problem: &Problem, loss: Loss, plan: &Plan) -> Result<(), Pr
     }
     let (weights, groups) = (weights.unwrap_or_default(), groups.unwrap_or_default());
     let faults = [
-        target.iter().position(|&y| !loss.accepts(y)).map(|at| ProblemError::Target(at % rows)),
+        (0..target.len())
+            .position(|at| !losses[at / rows].accepts(target[at]))
+            .map(|at| ProblemError::Target(at % rows)),
         weights.iter().position(|&weight| !(weight.is_finite() && weight > 0.0)).map(ProblemError::Weight),
         groups.iter().position(|&group| group as usize >= INDICES.max(rows)).map(ProblemError::Group),
     ];

@@ -23,6 +23,15 @@ pub(crate) struct Evidence {
 /// Each row's group, and the number of groups.
 pub(crate) type Groups<'a> = Option<(&'a [u32], usize)>;
 
+/// One output's v and r.
+#[derive(Clone, Copy)]
+pub(crate) struct HeldOut<'a> {
+    pub values: &'a [f32],
+    pub residuals: &'a [f32],
+    /// The rows that they belong to, unless those are all.
+    pub rows: Option<&'a [u32]>,
+}
+
 impl Evidence {
     /// From `v·r`, `v·v` and the variance of their ratio.
     pub fn new(agreement: f64, size: f64, variance: f64, units: f64) -> Self {
@@ -39,27 +48,32 @@ impl Evidence {
         }
     }
 
-    /// From each output's v and r.
-    pub fn of_rows(outputs: &[(&[f32], &[f32])], groups: Groups) -> Self {
-        if let (&[(v, r)], None) = (outputs, groups) {
+    /// From each output's values, which belong to some of so many rows.
+    pub fn of_rows(outputs: &[HeldOut], rows: usize, groups: Groups) -> Self {
+        if let (&[HeldOut { values: v, residuals: r, .. }], None) = (outputs, groups) {
             return vectorised(
                 #[inline(always)]
                 || jackknife([dot(v, r), dot(v, v)], v, r, |v, r| [v * r, v * v]),
             );
         }
-        let count = groups.map_or(outputs[0].0.len(), |(_, count)| count);
+        let count = groups.map_or(rows, |(_, count)| count);
         let (mut agreements, mut sizes) = (vec![0.0; count], vec![0.0; count]);
-        for (values, residuals) in outputs {
-            for (row, (v, r)) in values.iter().zip(*residuals).enumerate() {
+        for HeldOut { values, residuals, rows } in outputs {
+            for (position, (v, r)) in values.iter().zip(*residuals).enumerate() {
+                let row = rows.map_or(position, |rows| rows[position] as usize);
                 let unit = groups.map_or(row, |(groups, _)| groups[row] as usize);
                 agreements[unit] += v * r;
                 sizes[unit] += v * v;
             }
         }
-        Self::of_units(&agreements, &sizes)
+        vectorised(
+            #[inline(always)]
+            || Self::of_units(&agreements, &sizes),
+        )
     }
 
     /// From each unit's `v·r` and `v·v`.
+    #[inline(always)]
     pub fn of_units(agreements: &[f32], sizes: &[f32]) -> Self {
         jackknife([agreements.iter().sum(), sizes.iter().sum()], agreements, sizes, |agreement, size| [agreement, size])
     }

@@ -1,16 +1,21 @@
 //! Runs a plan's searches and averages them into one model.
 
+use std::collections::BTreeSet;
+
 use opticom_assemble::Monitor;
 use opticom_grid::{Grid, GridSum, Term};
 use opticom_loss::{Loss, Standardisation};
 use rayon::prelude::*;
 
 use crate::checks::{ProblemError, check};
-use crate::evidence::{Evidence, chance_level};
+use crate::evidence::{Evidence, HeldOut, chance_level};
 use crate::lanes::{FINAL, Split};
+use crate::merge::narrow_values;
+use crate::output::Output;
 use crate::search::{Progress, Search};
-use crate::state::{Grids, State};
-use crate::{Plan, Problem, merge, narrow, wide};
+use crate::state::State;
+use crate::trial::Grids;
+use crate::{Plan, Problem, constraint, narrow, wide};
 
 /// The result of a fit for one output: the score `offset + grids`, and what is known of its error.
 #[derive(Debug, Clone)]
@@ -24,6 +29,10 @@ pub struct Fit {
     pub held_out: Vec<f64>,
     /// For each row, whether that score is also free of every choice of the search that gave it.
     pub audited: Vec<bool>,
+    /// The loss, with the width that the search ended with.
+    pub loss: Loss,
+    /// The units of that width, and of any refinement.
+    pub units: Standardisation,
     /// The number of grids solved.
     pub trials: u64,
     /// Whether the monitor ended the search.
@@ -38,18 +47,29 @@ pub fn fit(problem: &Problem, plan: &Plan, monitor: &dyn Monitor) -> Result<Fit,
     Ok(fit_with_loss(problem, Loss::Squared, plan, monitor)?.swap_remove(0))
 }
 
-/// Searches for the sums of grids that best predict new rows, on the current thread pool. Returns one for each output.
-///
-/// The result does not depend on the number of threads. A search that `monitor` stops gives its model so far.
+/// [`fit_with_losses`] with one loss for all outputs.
 pub fn fit_with_loss(
     problem: &Problem,
     loss: Loss,
     plan: &Plan,
     monitor: &dyn Monitor,
 ) -> Result<Vec<Fit>, ProblemError> {
-    check(problem, loss, plan)?;
+    fit_with_losses(problem, &vec![loss; problem.target.len() / problem.rows().max(1)], plan, monitor)
+}
+
+/// Searches for the sums of grids that best predict new rows, on the current thread pool. Each output has a loss, and
+/// gets a sum. The outputs share one queue of grids, and one test of each.
+///
+/// The result does not depend on the number of threads. A search that `monitor` stops gives its model so far.
+pub fn fit_with_losses(
+    problem: &Problem,
+    losses: &[Loss],
+    plan: &Plan,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Fit>, ProblemError> {
+    check(problem, losses, plan)?;
     let outputs = || problem.target.chunks(problem.rows());
-    let units: Vec<Standardisation> = outputs().map(|targets| loss.standardisation(targets)).collect();
+    let units: Vec<Standardisation> = outputs().zip(losses).map(|(all, loss)| loss.standardisation(all)).collect();
     let targets: Vec<f32> =
         outputs().zip(&units).flat_map(|(all, units)| all.iter().map(|&y| units.target(y))).collect();
 
@@ -58,7 +78,7 @@ pub fn fit_with_loss(
         if index > 0 && progress.should_stop() {
             return None;
         }
-        let state = State::new(*problem, loss, Split::new(problem, plan, index), &targets, &plan.tuning);
+        let state = State::new(*problem, losses, Split::new(problem, plan, index), &targets, &plan.tuning);
         let mut search = Search::new(state, plan, index, &progress);
         narrow::run(&mut search);
         wide::run(&mut search);
@@ -73,59 +93,78 @@ pub fn fit_with_loss(
         states.sort_by(|a, b| a.noise().total_cmp(&b.noise()));
         states.truncate(1);
     }
-    let average = |(output, units)| average(&mut states, output, units, plan, &progress);
-    Ok(units.iter().enumerate().map(average).collect())
-}
-
-/// One output's mean over the searches.
-fn average(states: &mut [State], output: usize, units: &Standardisation, plan: &Plan, progress: &Progress) -> Fit {
-    let (rows, start) = (states[0].rows(), states[0].outputs[output].start.0[FINAL]);
-    let auditor = |row: usize| states.iter().find(|state| state.split.class(row) == FINAL);
-    let audited: Vec<bool> = (0..rows).map(|row| auditor(row).is_some()).collect();
-    let unseen = |row: usize| {
-        let State { split, outputs, .. } = auditor(row).unwrap_or(&states[0]);
-        let constant = split.unseen(row, outputs[output].start);
-        (constant, split.unseen(row, outputs[output].scores[row]) - constant)
+    let auditors = (0..problem.rows()).map(|row| states.iter().find(|state| state.split.class(row) == FINAL));
+    let audited: Vec<bool> = auditors.clone().map(|auditor| auditor.is_some()).collect();
+    let unseen = |output: usize| {
+        let of_row = |(row, auditor): (usize, Option<&State>)| {
+            let State { split, outputs, .. } = auditor.unwrap_or(&states[0]);
+            let constant = split.unseen(row, outputs[output].start);
+            (constant, split.unseen(row, outputs[output].scores[row]) - constant)
+        };
+        auditors.clone().enumerate().map(of_row).collect()
     };
-    let unseen: Vec<(f32, f32)> = (0..rows).map(unseen).collect();
+    let unseen: Vec<Unseen> = (0..losses.len()).map(unseen).collect();
     // Evidence far beyond what so many trials give by chance needs no audit, whose few rows may miss a rare effect.
     let strongest =
         states.iter().map(|state| state.strongest.shrinkage(chance_level(progress.trials() as usize) + 1.0));
-    let shrinkage = strongest.fold(
-        audit(&states[0], output, &unseen, &audited).shrinkage(plan.tuning.audit_significance * states[0].leniency()),
-        f64::max,
-    );
+    let significance = plan.tuning.audit_significance * states[0].leniency();
+    let shrinkage = strongest.fold(audit(&states[0], &unseen, &audited).shrinkage(significance), f64::max);
+    let sums = if shrinkage > 0.0 { summed(&mut states, plan.max_nodes) } else { vec![Vec::new(); losses.len()] };
+    let fit = |(output, ((unseen, units), grids)): (usize, ((Unseen, Standardisation), Vec<Grid>))| {
+        let Output { start, loss, .. } = states[0].outputs[output];
+        let coefficient = shrinkage * units.unit / states.len() as f64;
+        Fit {
+            offset: units.score(start.0[FINAL]),
+            grids: GridSum { terms: grids.into_iter().map(|grid| Term { coefficient, grid }).collect() },
+            held_out: unseen.iter().map(|(constant, rest)| units.score(constant + shrinkage as f32 * rest)).collect(),
+            audited: audited.clone(),
+            loss,
+            units,
+            trials: progress.trials(),
+            stopped: progress.was_stopped(),
+        }
+    };
+    Ok(unseen.into_iter().zip(units).zip(sums).enumerate().map(fit).collect())
+}
 
-    let mut grids = Grids::default();
-    if shrinkage > 0.0 {
-        states.iter_mut().for_each(|state| grids.add(std::mem::take(&mut state.outputs[output].grids), 1.0));
+/// Each row's score by models that never saw it: their constant, and the rest.
+type Unseen = Vec<(f32, f32)>;
+
+/// Each output's sum over the searches.
+fn summed(states: &mut [State], max_nodes: usize) -> Vec<Vec<Grid>> {
+    let mut all = Vec::from_iter(states[0].outputs.iter().map(|_| Grids::default()));
+    for state in &mut *states {
+        all.iter_mut().zip(&mut state.outputs).for_each(|(sum, own)| sum.add(std::mem::take(&mut own.grids), 1.0));
     }
-    let sparse = |(shape, nodes): (_, Vec<_>)| Grid::sparse(shape, &nodes).expect("stored nodes are distinct");
-    let sparse: Vec<Grid> = grids.sparse.into_par_iter().map(sparse).collect();
-    let left = plan.max_nodes.saturating_sub(sparse.iter().map(Grid::stored_nodes).sum());
-    let coefficient = shrinkage * units.unit / states.len() as f64;
-    let terms = merge::merge(grids.dense, left).into_iter().chain(sparse).map(|grid| Term { coefficient, grid });
-    Fit {
-        offset: units.score(start),
-        grids: GridSum { terms: terms.collect() },
-        held_out: unseen.iter().map(|(constant, rest)| units.score(constant + shrinkage as f32 * rest)).collect(),
-        audited,
-        trials: progress.trials(),
-        stopped: progress.was_stopped(),
-    }
+    // Outputs with the same shapes are merged alike, and so share their look-ups in a prediction.
+    let shapes = BTreeSet::from_iter(all.iter().flat_map(|own| own.dense.keys().cloned()));
+    let stored: usize = all.iter().flat_map(|own| &own.sparse).map(|(_, nodes)| nodes.len()).sum();
+    let (left, coordinates) = (max_nodes.saturating_sub(stored) / all.len(), states[0].problem.coordinates);
+    let merged = |Grids { mut dense, sparse }| {
+        shapes.iter().for_each(|shape| _ = dense.entry(shape.clone()).or_insert_with(|| vec![0.0; shape.nodes()]));
+        let mut grids = constraint::merged(dense, coordinates, left);
+        grids.retain(|grid| narrow_values(grid).is_some_and(|values| values.iter().any(|&value| value != 0.0)));
+        let grid = |(shape, nodes): (_, Vec<_>)| Grid::sparse(shape, &nodes).expect("stored nodes are distinct");
+        grids.par_extend(sparse.into_par_iter().map(grid));
+        grids
+    };
+    all.into_par_iter().map(merged).collect()
 }
 
 /// Among thousands of trials, some pass their test by chance. So the whole model takes the test once more, as a trial
 /// added to the constant, on rows that chose nothing.
-fn audit(state: &State, output: usize, unseen: &[(f32, f32)], audited: &[bool]) -> Evidence {
-    let (State { split, loss, .. }, own) = (state, &state.outputs[output]);
-    let start = own.start.0[FINAL];
-    let of_row = |row: usize| {
-        let [scale, residual] = loss.derivatives(own.target[row], [start]).least_squares(0, split.weights[row]);
-        (scale * (unseen[row].0 + unseen[row].1 - start), residual)
-    };
+fn audit(State { split, outputs, .. }: &State, unseen: &[Unseen], audited: &[bool]) -> Evidence {
     let rows = || (0..audited.len()).filter(|&row| audited[row]);
-    let (values, residuals): (Vec<f32>, Vec<f32>) = rows().map(of_row).unzip();
+    let of_output = |(own, unseen): (&Output, &Unseen)| {
+        let start = own.start.0[FINAL];
+        let of_row = |row: usize| {
+            let [scale, residual] = own.loss.derivatives(own.target[row], [start]).least_squares(0, split.weights[row]);
+            (scale * (unseen[row].0 + unseen[row].1 - start), residual)
+        };
+        rows().map(of_row).unzip()
+    };
+    let pairs: Vec<(Vec<f32>, Vec<f32>)> = outputs.iter().zip(unseen).map(of_output).collect();
+    let held_out = Vec::from_iter(pairs.iter().map(|(values, residuals)| HeldOut { values, residuals, rows: None }));
     let groups = split.groups.map(|(groups, _)| crate::folds::renumber(rows().map(|row| groups[row])));
-    Evidence::of_rows(&[(&values, &residuals)], groups.as_ref().map(|(groups, count)| (&groups[..], *count)))
+    Evidence::of_rows(&held_out, rows().count(), groups.as_ref().map(|(groups, count)| (&groups[..], *count)))
 }

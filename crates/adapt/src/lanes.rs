@@ -36,9 +36,13 @@ impl<'a> Split<'a> {
         let count = sequence.iter().flatten().max().map(|last| last + 1);
         let groups = problem.groups.zip(count);
         let sequence = sequence.unwrap_or_else(|| {
-            let mut by_target = Vec::from_iter(0..rows);
-            by_target.sort_by(|&a, &b| problem.target[a].total_cmp(&problem.target[b]));
-            by_target
+            // Equal targets stand in a random order. In that of an input, each fold would mirror the others' noise along it.
+            let target =
+                |row: usize| problem.target[row..].iter().step_by(rows).zip(1..).map(|(y, k)| f64::from(k) * y).sum();
+            let mut by_target: Vec<(f64, u64, usize)> =
+                (0..rows).map(|row| (target(row), key(!plan.seed, row as u64), row)).collect();
+            by_target.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+            by_target.into_iter().map(|own| own.2).collect()
         });
 
         // Units beyond those that measure the error well enough are better spent in the folds.
@@ -87,4 +91,10 @@ impl<'a> Split<'a> {
             fold => values.0[fold],
         }
     }
+}
+
+/// Sums in double precision.
+pub(crate) fn lane_sums(rows: impl Iterator<Item = F32x8>) -> F32x8 {
+    let sums = rows.fold([0.0; 8], |sums, row| std::array::from_fn(|lane| sums[lane] + f64::from(row.0[lane])));
+    F32x8(sums.map(|sum| sum as f32))
 }

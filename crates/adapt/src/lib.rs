@@ -22,16 +22,20 @@
 //! # Ok::<(), opticom_adapt::ProblemError>(())
 //! ```
 
+mod active;
 mod checks;
 mod combination;
+mod constraint;
 mod evidence;
 mod fit;
 pub mod folds;
+mod hessians;
 mod lambda;
 mod lanes;
 mod merge;
 mod narrow;
 mod node_budget;
+mod output;
 mod penalty;
 mod plan;
 mod polynomial;
@@ -40,16 +44,18 @@ pub mod refine;
 mod screen;
 mod search;
 mod state;
+mod step;
 mod stored;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod tuning;
 mod wide;
 
 pub use checks::ProblemError;
-pub use fit::{Fit, fit, fit_with_loss};
+pub use fit::{Fit, fit, fit_with_loss, fit_with_losses};
 pub use lanes::FEWEST_GROUPS;
 pub use opticom_loss::Loss;
 pub use plan::{Effort, Plan};
-pub use problem::{Coordinate, Problem, Role};
+pub use problem::{Constraint, Coordinate, Problem, Role};
 pub use tuning::Tuning;

@@ -81,6 +81,26 @@ impl Plan {
         }
     }
 
+    /// The plan for so many classes. Each of many is decided by a part of the rows, so the work grows far more slowly.
+    #[must_use]
+    pub fn for_classes(self, classes: usize) -> Self {
+        let factor = if classes > 2 { (classes as f64 - 1.0).powf(self.tuning.class_power) } else { 1.0 };
+        // A row says less than a number would, so steps are shorter. Its Hessian is at most a quarter.
+        let Tuning { step, wide_gain, wide_shrinkage, class_work, .. } = self.tuning;
+        Self {
+            narrow_work: factor * class_work * self.narrow_work,
+            wide_work: factor * class_work.powi(2) * self.wide_work,
+            max_nodes: (factor * self.max_nodes as f64) as usize,
+            tuning: Tuning {
+                step: 0.85 * step,
+                wide_gain: wide_gain / 2.0,
+                wide_shrinkage: wide_shrinkage / 4.0,
+                ..self.tuning
+            },
+            ..self
+        }
+    }
+
     /// One short search with bold steps, on narrow grids.
     #[must_use]
     pub fn short(&self, rows: usize) -> Self {

@@ -16,6 +16,31 @@ pub enum Role {
     HighEnd,
 }
 
+/// What the function must do along a coordinate. An input with a constraint has one view, which is a line.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Constraint {
+    /// Anything.
+    #[default]
+    Free,
+    /// It never falls, whatever the other coordinates are.
+    Rising,
+    /// It never rises.
+    Falling,
+    /// It has the same value at both ends.
+    Periodic,
+}
+
+impl Constraint {
+    /// 1 if the function must rise, and −1 if it must fall.
+    pub(crate) fn sign(self) -> Option<f64> {
+        match self {
+            Self::Rising => Some(1.0),
+            Self::Falling => Some(-1.0),
+            Self::Free | Self::Periodic => None,
+        }
+    }
+}
+
 /// One view of an input.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Coordinate {
@@ -28,15 +53,23 @@ pub struct Coordinate {
     pub role: Role,
     /// Whether it is linear in its input and never missing. Such coordinates enter the polynomial.
     pub linear: bool,
+    /// Only narrow grids read a coordinate that has one.
+    pub constraint: Constraint,
 }
 
 impl Coordinate {
     /// The only view of a numeric input that is scaled linearly to \[0, 1\] and never missing.
     pub fn line(input: usize) -> Self {
-        Self { input, finest: Axis::line(11), role: Role::Main, linear: true }
+        Self { input, finest: Axis::line(11), role: Role::Main, linear: true, constraint: Constraint::Free }
     }
 
-    pub(crate) fn axis(&self, level: u8) -> Axis {
+    /// The only view of an input, which no polynomial reads.
+    pub fn new(input: usize, finest: Axis) -> Self {
+        Self { finest, linear: false, ..Self::line(input) }
+    }
+
+    /// Its axis of that level, or the finest that it has.
+    pub fn axis(&self, level: u8) -> Axis {
         match self.finest {
             Axis::Line { missing, level: top } => Axis::Line { level: level.min(top), missing },
             labels => labels,
@@ -51,7 +84,7 @@ pub struct Problem<'a> {
     pub coordinates: &'a [Coordinate],
     /// The rows.
     pub points: Points<'a, f32>,
-    /// The values to fit, finite and in any unit.
+    /// The values to fit, finite and in any unit. Those of several outputs follow each other.
     pub target: &'a [f64],
     /// Positive weights, in any unit.
     pub weights: Option<&'a [f64]>,

@@ -9,7 +9,8 @@ use opticom_grid::simd::{dot, vectorised};
 use rayon::prelude::*;
 
 use crate::Tuning;
-use crate::state::{Output, State};
+use crate::output::Output;
+use crate::state::State;
 
 const FEWEST_ROWS: usize = 500;
 const MAX_ROWS: usize = 20_000;
@@ -67,7 +68,7 @@ impl Screen {
         order.sort_by(|&a, &b| rank(self.coordinates[b]).total_cmp(&rank(self.coordinates[a])));
         // A product takes about 1.5 cycles a row to form, and the matrix product does 24 multiplications a cycle.
         let cost = |degrees: usize| self.rows.len() as f64 * (1.5 + (degrees * inputs) as f64 / 24.0);
-        let affordable = |degrees: usize| (self.work / cost(degrees)) as usize;
+        let affordable = |degrees: usize| (self.work / cost(degrees)) as usize / state.outputs.len();
         let degrees = (1..=DEGREES).rev().find(|&degrees| affordable(degrees) >= degrees * inputs).unwrap_or(1);
         let singles = order.iter().flat_map(|&a| (0..degrees).map(move |degree| vec![degree * inputs + a]));
         let order = &order;

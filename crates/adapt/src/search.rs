@@ -35,8 +35,8 @@ impl<'a> Search<'a> {
     pub fn new(state: State<'a>, plan: &'a Plan, index: usize, progress: &'a Progress) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(plan.seed);
         rng.set_stream(!(index as u64));
-        let (importances, budget) =
-            (vec![Importance::default(); state.problem.inputs()], NodeBudget::new(plan.max_nodes / plan.searches));
+        let importances = vec![Importance::default(); state.problem.inputs()];
+        let budget = NodeBudget::new(plan.max_nodes / plan.searches / state.outputs.len());
         Self { state, plan, rng, progress, importances, budget }
     }
 

@@ -1,139 +1,53 @@
-//! A search's state: each output's score in every lane, the loss's derivatives there, and the model so far.
+//! A search's state: its outputs, and the round that moves them all.
 
-use std::collections::BTreeMap;
-
-use opticom_assemble::gather;
-use opticom_grid::Shape;
-use opticom_grid::simd::{F32x8, Lanes, dot, keep_iterations_apart, vectorised};
-use opticom_loss::Loss;
+use opticom_grid::simd::{F32x8, Lanes, keep_iterations_apart, vectorised};
+use opticom_loss::{LogSumExp, Loss};
 use rayon::prelude::*;
 
+use crate::active::Active;
 use crate::combination::Products;
 use crate::evidence::Evidence;
-use crate::lanes::{FINAL, FOLDS, Split};
-use crate::{Problem, Tuning, merge};
+use crate::folds::key;
+use crate::hessians::Hessians;
+use crate::lanes::Split;
+use crate::output::{Output, TASK_ROWS, add_multiple, add_solutions};
+use crate::step::Line;
+use crate::trial::{Solution, Trial};
+use crate::{Problem, Tuning};
 
-/// Rows that one task updates. Their lanes stay in the second-level cache while every grid passes over them.
-const TASK_ROWS: usize = 2048;
-
-/// Grids with the final lane's values.
-#[derive(Default)]
-pub(crate) struct Grids {
-    /// Multilinear grids.
-    pub dense: BTreeMap<Shape, Vec<f64>>,
-    /// Simplicial grids, with the numbers and values of the nodes that they store.
-    pub sparse: Vec<(Shape, Vec<(u32, f32)>)>,
-}
-
-impl Grids {
-    pub fn add(&mut self, other: Self, coefficient: f64) {
-        other.dense.into_iter().for_each(|(shape, values)| merge::add(&mut self.dense, shape, values, coefficient));
-        for (shape, mut nodes) in other.sparse {
-            nodes.iter_mut().for_each(|(_, value)| *value *= coefficient as f32);
-            self.sparse.push((shape, nodes));
-        }
-    }
-}
-
-/// A change of one output's score, in every lane.
-pub(crate) enum Solution {
-    /// A narrow grid's nodes. Its values at the rows are computed again if it is used.
-    Nodes(Shape, Vec<F32x8>),
-    /// The values at the rows, and the grids that give the final lane's.
-    Rows(Vec<F32x8>, Grids),
-}
-
-impl Solution {
-    fn into_grids(self) -> Grids {
-        match self {
-            Self::Nodes(shape, nodes) => {
-                let values = nodes.iter().map(|node| node.0[FINAL].into()).collect();
-                Grids { dense: [(shape, values)].into(), sparse: Vec::new() }
-            }
-            Self::Rows(_, grids) => grids,
-        }
-    }
-}
-
-/// What a proposer offers: for each output a solution with its held-out values, and their evidence.
-pub(crate) struct Trial {
-    solutions: Vec<(Solution, Vec<f32>)>,
-    pub evidence: Evidence,
-}
-
-impl Trial {
-    /// The shapes of its multilinear grids, which are the same for every output.
-    pub fn dense_shapes(&self) -> Vec<&Shape> {
-        match &self.solutions[0].0 {
-            Solution::Nodes(shape, _) => vec![shape],
-            Solution::Rows(_, grids) => grids.dense.keys().collect(),
-        }
-    }
-
-    /// The stored nodes of its simplicial grids.
-    pub fn sparse_nodes(&self) -> usize {
-        let of_output = |(solution, _): &(Solution, _)| match solution {
-            Solution::Nodes(..) => 0,
-            Solution::Rows(_, grids) => grids.sparse.iter().map(|(_, nodes)| nodes.len()).sum(),
-        };
-        self.solutions.iter().map(of_output).sum()
-    }
-}
-
-/// One score of each row. w is a row's weight, and g and h are the loss's derivatives.
-pub(crate) struct Output<'a> {
-    /// Standardised.
-    pub target: &'a [f32],
-    pub scores: Vec<F32x8>,
-    /// `−w·g` in the lanes that train on the row: the right-hand sides.
-    pub descent: Vec<F32x8>,
-    /// `√(w·h)` in the lane that holds the row out. It turns a Newton step into least squares.
-    pub scales: Vec<f32>,
-    /// `−w·g / √(w·h)` in that lane: the residual of those least squares.
-    pub residuals: Vec<f32>,
-    /// The sum of h over the folds' lanes, which know no audit row.
-    curvatures: Vec<f32>,
-    /// Each lane's constant.
-    pub start: F32x8,
-    /// The rest of the final lane's model.
-    pub grids: Grids,
-}
-
+/// w is a row's weight, and g and h are the loss's derivatives.
 pub(crate) struct State<'a> {
     pub problem: Problem<'a>,
-    pub loss: Loss,
     pub tuning: &'a Tuning,
     pub split: Split<'a>,
     pub outputs: Vec<Output<'a>>,
-    /// Each row's `w·h`, averaged over the lanes and the outputs, so that they share the sums of `BᵀHB`. H only sets
-    /// the length of a step: where the steps lead is up to each lane's own gradient.
-    pub hessians: Vec<f32>,
-    /// The sum of [`State::hessian`] over the rows.
-    pub mass: F32x8,
+    /// The mean over the outputs at some recent scores, so that outputs and rounds share the sums of `BᵀHB`.
+    pub hessians: Hessians,
     /// The strongest evidence of any trial that was used.
     pub strongest: Evidence,
+    /// The held-out deviance of classes. Pearson's χ² would follow the few rows that are confidently wrong.
+    deviance: Option<f64>,
+    /// Changes with each round, so that classes draw other rows.
+    seed: u64,
 }
 
 impl<'a> State<'a> {
     /// Starts each lane from its best constant. `targets` are standardised, and run output by output.
-    pub fn new(problem: Problem<'a>, loss: Loss, split: Split<'a>, targets: &'a [f32], tuning: &'a Tuning) -> Self {
-        let rows = problem.rows();
-        let total =
-            |of: &dyn Fn(usize) -> f32| lane_sums((0..rows).map(|row| split.training_weight(row).scale(of(row))));
-        let mass = total(&|_| 1.0);
-        let output = |target: &'a [f32]| {
-            let means = total(&|row| target[row]).over_positive(mass);
-            let start = F32x8(means.0.map(|mean| loss.link(mean.into()) as f32));
-            let (scores, descent) = (vec![start; rows], vec![F32x8::ZERO; rows]);
-            let [scales, residuals, curvatures] = [(); 3].map(|()| vec![0.0; rows]);
-            let mut output =
-                Output { target, scores, descent, scales, residuals, curvatures, start, grids: Grids::default() };
-            output.add(&[], &problem, loss, &split);
-            output
-        };
-        let outputs = targets.chunks(rows).map(output).collect();
-        let hessians = split.weights.clone();
-        let mut state = Self { problem, loss, tuning, split, outputs, hessians, mass, strongest: Evidence::default() };
+    pub fn new(
+        problem: Problem<'a>,
+        losses: &[Loss],
+        split: Split<'a>,
+        targets: &'a [f32],
+        tuning: &'a Tuning,
+    ) -> Self {
+        let output = |(target, &loss)| Output::new(target, loss, &split, problem.coordinates);
+        let outputs: Vec<Output> = targets.chunks(problem.rows()).zip(losses).map(output).collect();
+        let deviance = losses.iter().all(|loss| loss.is_for_classes()).then(|| Line::new(&outputs, &split).deviance());
+        let hessians = Hessians::of_weights(&split);
+        let seed = split.classes.iter().take(32).fold(0, |seed, &class| key(seed, class.into()));
+        let strongest = Evidence::default();
+        let mut state = Self { problem, tuning, split, outputs, hessians, strongest, deviance, seed };
+        state.differentiate();
         state.update_hessians();
         state
     }
@@ -142,181 +56,164 @@ impl<'a> State<'a> {
         self.problem.rows()
     }
 
+    /// The rows that a trial passes over, for all outputs together.
+    pub fn active_rows(&self) -> usize {
+        // Drawn rows have no `BᵀHB` in store, which takes about as long again.
+        self.outputs.iter().map(|own| own.active.as_ref().map_or(self.rows(), |active| 2 * active.rows.len())).sum()
+    }
+
+    fn is_softmax(&self) -> bool {
+        self.outputs[0].loss == Loss::Softmax
+    }
+
     /// The factor on all thresholds of significance.
     pub fn leniency(&self) -> f64 {
         (self.rows() as f64 / self.tuning.few_rows as f64).sqrt().min(1.0)
     }
 
-    /// A row's entry of the diagonal H in `(BᵀHB + λC) α = −Bᵀg`.
+    /// A row's entry of the diagonal H.
     #[inline(always)]
     pub fn hessian(&self, row: usize) -> F32x8 {
-        self.split.trains[self.split.class(row)].scale(self.hessians[row])
+        self.hessians.at(row, &self.split)
     }
 
     /// Takes H from the present scores. Returns whether it changed, which outdates every `BᵀHB`.
     pub fn update_hessians(&mut self) -> bool {
-        if self.loss.is_quadratic() {
+        if !self.outputs.iter().all(|output| output.loss.has_varying_hessian()) {
             return false;
         }
-        let Self { split, outputs, hessians, .. } = self;
-        let share = ((FOLDS * outputs.len()) as f32).recip();
-        hessians.fill(0.0);
-        for output in outputs {
-            hessians
-                .iter_mut()
-                .zip(&output.curvatures)
-                .zip(&split.weights)
-                .for_each(|((sum, own), weight)| *sum += share * weight * own);
-        }
-        self.mass = lane_sums((0..self.rows()).map(|row| self.hessian(row)));
+        let mut lanes = vec![F32x8::ZERO; self.rows()];
+        self.outputs
+            .iter()
+            .for_each(|own| add_multiple(&mut lanes, (self.outputs.len() as f32).recip(), &own.hessians));
+        self.hessians = Hessians::new(lanes, &self.split.classes);
         true
     }
 
-    /// The sum of the squared held-out residuals: Pearson's χ², which for squared error is the error itself.
+    /// The held-out error of all outputs, in the units of a trial's gain.
     pub fn error(&self) -> f64 {
-        self.outputs.iter().map(Output::error).sum()
+        self.deviance.unwrap_or_else(|| self.outputs.iter().map(Output::error).sum())
     }
 
-    /// The mean squared held-out residual: the unit in which gains are judged.
+    /// The mean held-out error: the unit in which gains are judged. A row has one class, however many there are.
     pub fn noise(&self) -> f64 {
-        self.error() / (self.rows() * self.outputs.len()) as f64 * 8.0 / 7.0
+        self.error() / (self.rows() * if self.is_softmax() { 1 } else { self.outputs.len() }) as f64 * 8.0 / 7.0
     }
 
     /// Solves for each output, given its position, and evaluates the solutions on the held-out rows.
     pub fn judge(&self, mut solve: impl FnMut(usize) -> Solution) -> Trial {
         let with_values = |(position, output): (usize, &Output)| {
-            let (solution, mut held_out) = (solve(position), vec![0.0; self.rows()]);
-            let mut hold_out = |first: usize, values: &[F32x8]| {
-                let rows = self.split.classes[first..].iter().zip(&output.scales[first..]);
-                for ((out, value), (&class, scale)) in held_out[first..].iter_mut().zip(values).zip(rows) {
-                    *out = scale * value.0[usize::from(class) % 8];
-                }
-            };
-            match &solution {
-                Solution::Nodes(shape, nodes) => gather(shape, self.problem.points, nodes, hold_out),
-                Solution::Rows(values, _) => hold_out(0, values),
-            }
-            (solution, held_out)
+            let solution = solve(position);
+            let values = output.held_out_values(&solution, self.problem.points, &self.split);
+            (solution, values)
         };
         let solutions: Vec<_> = self.outputs.iter().enumerate().map(with_values).collect();
-        let pairs =
-            solutions.iter().zip(&self.outputs).map(|((_, values), output)| (&values[..], &output.residuals[..]));
-        Trial { evidence: Evidence::of_rows(&Vec::from_iter(pairs), self.split.groups), solutions }
+        let held_out = solutions.iter().zip(&self.outputs).map(|((_, values), output)| output.held_out(values));
+        Trial { evidence: Evidence::of_rows(&Vec::from_iter(held_out), self.rows(), self.split.groups), solutions }
     }
 
     /// Adds a step along each output's best combination of the trials. Returns each trial's largest coefficient, and
     /// the drop in held-out deviance.
     pub fn advance(&mut self, trials: Vec<Trial>, step: f64) -> (Vec<f64>, f64) {
-        let (mut largest, mut gain) = (vec![0.0_f64; trials.len()], 0.0);
         let evidence: Vec<Evidence> = trials.iter().map(|trial| trial.evidence).collect();
-        let mut solutions: Vec<_> = trials.into_iter().map(|trial| trial.solutions.into_iter()).collect();
-        for output in &mut self.outputs {
-            let (solutions, values): (Vec<_>, Vec<_>) = solutions.iter_mut().flat_map(Iterator::next).unzip();
-            let columns: Vec<&[f32]> = values.iter().map(Vec::as_slice).collect();
-            let (products, error) = (Products::new(&columns, &output.residuals), output.error());
-            let mut coefficients = products.coefficients(0.0, 0.0);
-            // A short step is a brake against noise, and eases as a round explains all of the error.
-            let mut step = step + (1.0 - step) * (products.gain(&coefficients) / error).clamp(0.0, 1.0);
-            if !self.loss.is_quadratic() {
-                step = output.safe_step(step, &columns, &coefficients, self.loss, &self.split);
-            }
-            coefficients.iter_mut().for_each(|coefficient| *coefficient *= step);
-            gain += products.gain(&coefficients);
-            largest.iter_mut().zip(&coefficients).for_each(|(largest, &own)| *largest = largest.max(own));
-            let used: Vec<_> = coefficients.into_iter().zip(solutions).filter(|&(own, _)| own > 0.0).collect();
-            if !used.is_empty() {
-                output.add(&used, &self.problem, self.loss, &self.split);
-            }
-            used.into_iter().for_each(|(coefficient, solution)| output.grids.add(solution.into_grids(), coefficient));
+        let mut offers: Vec<Vec<_>> = self.outputs.iter().map(|_| Vec::new()).collect();
+        for trial in trials {
+            offers.iter_mut().zip(trial.solutions).for_each(|(offers, solution)| offers.push(solution));
         }
+        let combine = |(output, offers): (&Output, &Vec<(Solution, Vec<f32>)>)| {
+            let columns: Vec<&[f32]> = offers.iter().map(|(_, values)| &values[..]).collect();
+            let products = Products::new(&columns, output.judging_residuals());
+            (products.coefficients(0.0, 0.0), products)
+        };
+        let mut combinations: Vec<(Vec<f64>, Products)> = self.outputs.par_iter().zip(&offers).map(combine).collect();
+        let gain_of = |all: &[(Vec<f64>, Products)]| all.iter().map(|(own, products)| products.gain(own)).sum::<f64>();
+        // A short step is a brake against noise, and eases as a round explains all of the error.
+        let step = step + (1.0 - step) * (gain_of(&combinations) / self.error()).clamp(0.0, 1.0);
+        let (mut largest, mut used) = (vec![0.0_f64; evidence.len()], Vec::new());
+        for (((coefficients, _), offers), output) in combinations.iter_mut().zip(offers).zip(&self.outputs) {
+            coefficients.iter_mut().for_each(|coefficient| *coefficient *= step);
+            largest.iter_mut().zip(&*coefficients).for_each(|(largest, &own)| *largest = largest.max(own));
+            let solutions = coefficients.iter().copied().zip(offers.into_iter().map(|(solution, _)| solution));
+            used.push(output.constrained.feasible(solutions.filter(|&(own, _)| own > 0.0).collect()));
+        }
+        if used.iter().all(Vec::is_empty) {
+            return (largest, 0.0);
+        }
+        let (length, gain) = self.add(&used, step).unwrap_or_else(|| (1.0, gain_of(&combinations)));
+        for (output, used) in self.outputs.iter_mut().zip(used).filter(|_| length > 0.0) {
+            for (coefficient, solution) in used {
+                output.constrained.add(length * coefficient, &solution);
+                output.grids.add(solution.into_grids(), length * coefficient);
+            }
+        }
+        self.differentiate();
+        largest.iter_mut().for_each(|largest| *largest *= length);
         let used = evidence.into_iter().zip(&largest).filter(|(_, largest)| **largest > 0.0).map(|(own, _)| own);
         self.strongest = used.fold(self.strongest, |a, b| if b.significance() > a.significance() { b } else { a });
         (largest, gain)
     }
-}
 
-impl Output<'_> {
-    fn error(&self) -> f64 {
-        vectorised(
-            #[inline(always)]
-            || dot(&self.residuals, &self.residuals).into(),
-        )
-    }
-
-    /// Halves `step` until it lowers the held-out loss, which a Newton step can overshoot.
-    fn safe_step(&self, step: f64, columns: &[&[f32]], coefficients: &[f64], loss: Loss, split: &Split) -> f64 {
-        let mut changes = vec![0.0; self.target.len()];
-        for (column, &coefficient) in columns.iter().zip(coefficients).filter(|(_, own)| **own > 0.0) {
-            changes.iter_mut().zip(*column).for_each(|(change, value)| *change += coefficient as f32 * value);
+    /// Adds each output's solutions to its scores. Unless the loss is quadratic, only a multiple of them that lowers it is
+    /// added, and that is returned with the drop in deviance.
+    fn add(&mut self, used: &[Vec<(f64, Solution)>], step: f64) -> Option<(f64, f64)> {
+        let (points, is_softmax) = (self.problem.points, self.is_softmax());
+        if self.outputs.iter().all(|output| output.loss.is_quadratic()) {
+            self.outputs
+                .iter_mut()
+                .zip(used)
+                .for_each(|(output, used)| add_solutions(&mut output.scores, used, points));
+            return None;
         }
-        changes.iter_mut().zip(&self.scales).for_each(|(change, scale)| *change /= scale.max(f32::MIN_POSITIVE));
-        let scores: Vec<f32> = self.scores.iter().enumerate().map(|(row, own)| own.0[split.class(row)]).collect();
-        let losses = |step: f64| {
-            let moved = Vec::from_iter(scores.iter().zip(&changes).map(|(score, change)| score + step as f32 * change));
-            vectorised(
-                #[inline(always)]
-                || loss.values(self.target, moved),
-            )
-        };
-        let before = losses(0.0);
-        let is_lower = |&step: &f64| {
-            let drops = Vec::from_iter(before.iter().zip(losses(step)).map(|(before, after)| before - after));
-            dot(&drops, &split.weights) > 0.0
-        };
-        (0..10).map(|halvings| step / f64::from(1 << halvings)).find(is_lower).unwrap_or(0.0)
+        // The descent is taken anew after the step, so until then it can hold the changes.
+        self.outputs.par_iter_mut().zip(used).for_each(|(output, used)| {
+            output.descent.fill(F32x8::ZERO);
+            add_solutions(&mut output.descent, used, points);
+        });
+        let line = Line::new(&self.outputs, &self.split);
+        let (length, gain) = line.safe_length(if is_softmax { step * line.joint_length() } else { 1.0 });
+        self.outputs.iter_mut().for_each(|output| add_multiple(&mut output.scores, length as f32, &output.descent));
+        self.deviance.iter_mut().for_each(|deviance| *deviance = (*deviance - gain).max(0.0));
+        Some((length, gain))
     }
 
-    /// Adds `Σ cᵢ · solutionᵢ` to the scores, and takes the derivatives there.
-    fn add(&mut self, solutions: &[(f64, Solution)], problem: &Problem, loss: Loss, split: &Split) {
-        let Self { target, scores, descent, scales, residuals, curvatures, .. } = self;
-        let tasks = (
-            scores.par_chunks_mut(TASK_ROWS),
-            descent.par_chunks_mut(TASK_ROWS),
-            scales.par_chunks_mut(TASK_ROWS),
-            residuals.par_chunks_mut(TASK_ROWS),
-            curvatures.par_chunks_mut(TASK_ROWS),
-        );
-        tasks.into_par_iter().enumerate().for_each(|(task, (scores, descent, scales, residuals, curvatures))| {
-            let rows = task * TASK_ROWS..task * TASK_ROWS + scores.len();
-            for &(coefficient, ref solution) in solutions {
-                match solution {
-                    Solution::Nodes(shape, nodes) => gather(
-                        shape,
-                        problem.points.slice(rows.clone()),
-                        nodes,
-                        #[inline(always)]
-                        |first, values| add_multiple(&mut scores[first..], coefficient as f32, values),
-                    ),
-                    Solution::Rows(values, _) => add_multiple(scores, coefficient as f32, &values[rows.clone()]),
-                }
-            }
+    /// Takes every output's derivatives at its scores. Several classes then draw their rows.
+    fn differentiate(&mut self) {
+        let is_softmax = self.is_softmax();
+        let normalisers = if is_softmax { self.normalisers() } else { Vec::new() };
+        self.seed = key(self.seed, 0);
+        let Self { outputs, split, tuning, seed, .. } = self;
+        outputs.par_iter_mut().enumerate().for_each(|(position, output)| {
+            output.differentiate(&normalisers, split);
+            let (lanes, rows, seed) = (
+                [&output.descent[..], &output.hessians],
+                [&output.scales[..], &output.residuals],
+                key(*seed, position as u64),
+            );
+            output.active = is_softmax.then(|| Active::new(lanes, rows, split, tuning.active_share as f32, seed));
+        });
+    }
+
+    /// Each row's `ln Σₖ e^sₖ`.
+    fn normalisers(&self) -> Vec<F32x8> {
+        let mut normalisers = vec![F32x8::ZERO; self.rows()];
+        normalisers.par_chunks_mut(TASK_ROWS).enumerate().for_each(|(task, normalisers)| {
+            let mut totals = vec![LogSumExp::default(); normalisers.len()];
             vectorised(
                 #[inline(always)]
                 || {
-                    for (i, row) in rows.enumerate() {
-                        let (at, lane) = (loss.derivatives(target[row], scores[i].0), split.class(row));
-                        descent[i] = F32x8::ZERO - F32x8(at.gradient) * split.training_weight(row);
-                        [scales[i], residuals[i]] = at.least_squares(lane, split.held_out_weight(row));
-                        curvatures[i] = at.hessian[..FOLDS].iter().sum();
+                    for output in &self.outputs {
+                        for (total, scores) in totals.iter_mut().zip(&output.scores[task * TASK_ROWS..]) {
+                            total.add(scores.0);
+                            keep_iterations_apart();
+                        }
+                    }
+                    for (normaliser, total) in normalisers.iter_mut().zip(&totals) {
+                        *normaliser = F32x8(total.value());
                         keep_iterations_apart();
                     }
                 },
             );
         });
-    }
-}
-
-/// Sums in double precision.
-fn lane_sums(rows: impl Iterator<Item = F32x8>) -> F32x8 {
-    let sums = rows.fold([0.0; 8], |sums, row| std::array::from_fn(|lane| sums[lane] + f64::from(row.0[lane])));
-    F32x8(sums.map(|sum| sum as f32))
-}
-
-/// `sums += coefficient · values`.
-#[inline(always)]
-pub(crate) fn add_multiple(sums: &mut [F32x8], coefficient: f32, values: &[F32x8]) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += value.scale(coefficient);
-        keep_iterations_apart();
+        normalisers
     }
 }

@@ -47,6 +47,14 @@ pub struct Tuning {
     /// Searches with other folds are averaged until they see this many rows between them: small tables vary the most.
     pub averaged_rows: usize,
 
+    /// The factor on the work of a classifier, whose Newton steps take more rounds. Wide grids get its square.
+    pub class_work: f64,
+    /// That work grows with the number of classes less one to this power.
+    pub class_power: f64,
+    /// A row whose loss has a smaller slope and curvature than this for a class is only sampled for that class. That adds
+    /// at most this share to the variance of a trial.
+    pub active_share: f64,
+
     /// The narrow grids of a round. The better half of them is combined.
     pub round_size: usize,
     /// Grids are tried in the order of `expected gain / cost` to this power. At 1, cheap ones would crowd out the rest.
@@ -73,6 +81,8 @@ pub struct Tuning {
     pub wide_gain: f64,
     /// A node of a wide grid is dropped unless it adds this share of one row's noise to the squared predictions.
     pub wide_pruning: f64,
+    /// μ of a wide grid: a node with one row of its own takes about half of that row's residual.
+    pub wide_shrinkage: f64,
 
     /// In the passes, a term gets a grid if its expected gain is this many times the noise.
     pub worthy_gain: f64,
@@ -99,6 +109,9 @@ impl Default for Tuning {
             wide_work: 0.6,
             least_gain: 1e-3,
             averaged_rows: 8000,
+            class_work: 1.3,
+            class_power: 0.5,
+            active_share: 0.1,
             round_size: 28,
             cost_power: 0.75,
             size_power: 0.25,
@@ -111,6 +124,7 @@ impl Default for Tuning {
             smoothing_significance: 10.0,
             wide_gain: 0.006,
             wide_pruning: 0.02,
+            wide_shrinkage: 0.5,
             worthy_gain: 40.0,
             pass_corners: 240,
         }
@@ -133,8 +147,6 @@ impl Tuning {
     pub(crate) const FINDINGS: usize = 2000;
     /// The most labels of an input that enter the linear model. More are left to a grid, whose solve is diagonal.
     pub(crate) const LINEAR_LABELS: usize = 32;
-    /// μ of a wide grid: a node with one row of its own takes about half of that row's residual.
-    pub(crate) const WIDE_SHRINKAGE: f32 = 0.5;
     /// The ridge on the coefficients of the passes. They may be negative, so nearly equal trials could cancel.
     pub(crate) const PASS_RIDGE: f64 = 0.005;
     /// The most inputs of a wide grid. With more, hardly two rows share a node.
@@ -145,6 +157,10 @@ impl Tuning {
     pub(crate) const ROWS_FOR_ONE_SEARCH: usize = 60_000;
     /// The λ that a grid hands on. Single precision cannot solve with less, and more leaves nothing to judge.
     pub(crate) const GRID_LAMBDAS: [f64; 2] = [1e-4, 1e5];
+    /// A class samples about this many rows at least, and every row with this chance at least.
+    pub(crate) const FEWEST_ACTIVE: (f32, f32) = (400.0, 0.02);
+    /// A polynomial is factorised again once the Hessians have shrunk to this share, as they do where classes separate.
+    pub(crate) const STALE_MASS: f32 = 0.7;
     /// The trials of a round of wide grids. The better half is combined.
     pub(crate) const WIDE_ROUND: usize = 10;
     /// The wide stage ends unless one of this many first trials of a round passes.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use opticom::io::{DateOrder, Decimal, Format, Header};
-use opticom::{Basis, Effort, Extrapolation, LagRange, Method, Options, ReadOptions, Roles};
+use opticom::{Basis, Effort, Extrapolation, LagRange, Method, Objective, Options, ReadOptions, Roles, Task};
 
 use crate::WrongCall;
 
@@ -20,6 +20,17 @@ pub const EFFORTS: &[(&str, Effort)] =
 /// The names of the rules outside the training range.
 pub const EXTRAPOLATIONS: &[(&str, Extrapolation)] =
     &[("hold", Extrapolation::Hold), ("linear", Extrapolation::Linear)];
+/// The names of a regression's losses.
+pub const LOSSES: &[(&str, Objective)] = &[
+    ("squared", Objective::Squared),
+    ("absolute", Objective::Absolute),
+    ("huber", Objective::Huber),
+    ("poisson", Objective::Poisson),
+    ("gamma", Objective::Gamma),
+    ("tweedie", Objective::Tweedie),
+    ("quantile", Objective::Quantile),
+];
+const TASKS: &[(&str, Task)] = &[("regression", Task::Regression), ("classification", Task::Classification)];
 const DECIMALS: &[(&str, Decimal)] = &[("point", Decimal::Point), ("comma", Decimal::Comma)];
 const DATE_ORDERS: &[(&str, DateOrder)] =
     &[("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst), ("ymd", DateOrder::YearFirst)];
@@ -113,9 +124,12 @@ pub(crate) struct ModelArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Fitting")]
 pub(crate) struct FitArgs {
-    /// The column to predict [default: the last]
+    /// The column to predict; repeat it for several [default: the last]
     #[arg(long, value_name = "COL", help_heading = "Columns")]
-    target: Option<String>,
+    target: Vec<String>,
+    /// The target is a rate times this column, such as the years that a policy ran
+    #[arg(long, value_name = "COL", help_heading = "Columns")]
+    exposure: Option<String>,
     /// The column of row weights; a weight of 0 drops the row
     #[arg(long, value_name = "COL", help_heading = "Columns")]
     weights: Option<String>,
@@ -134,6 +148,25 @@ pub(crate) struct FitArgs {
     /// Add earlier rows of the inputs and the target as inputs: 3 for up to three rows back, or y:1-2,u:0-4
     #[arg(long, value_name = "LAGS", value_delimiter = ',', help_heading = "Columns")]
     lags: Vec<LagRange>,
+
+    /// Whether the target holds numbers or classes [default: classes if it holds labels or flags]
+    #[arg(long, ignore_case = true, value_parser = one_of(TASKS), help_heading = "What to predict")]
+    task: Option<Task>,
+    /// A regression's loss [default: squared; poisson with --exposure; quantile with --quantiles]
+    #[arg(long, ignore_case = true, value_parser = one_of(LOSSES), help_heading = "What to predict")]
+    loss: Option<Objective>,
+    /// Tweedie's variance power, from 1 to 2 [default: 1.5]
+    #[arg(long, value_name = "P", allow_hyphen_values = true, help_heading = "What to predict")]
+    power: Option<f64>,
+    /// The quantiles to fit, such as 0.1,0.5,0.9 [default: 0.5]
+    #[arg(long, value_name = "P,Q", value_delimiter = ',', help_heading = "What to predict")]
+    quantiles: Vec<f64>,
+    /// The prediction never falls with these inputs
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "What to predict")]
+    increasing: Vec<String>,
+    /// The prediction never rises with these inputs
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "What to predict")]
+    decreasing: Vec<String>,
 
     /// The method [default: adaptive, or opticom once --level, --lambda or --basis is given]
     #[arg(long, ignore_case = true, value_parser = one_of(METHODS))]
@@ -179,9 +212,16 @@ pub(crate) struct FitArgs {
 }
 
 impl FitArgs {
+    fn has_loss(&self) -> bool {
+        self.loss.is_some() || self.power.is_some() || !self.quantiles.is_empty()
+    }
+
     pub fn roles(&self) -> Roles {
         Roles {
-            target: self.target.clone(),
+            target: self.target.first().cloned(),
+            further_targets: self.target.iter().skip(1).cloned().collect(),
+            task: self.task.unwrap_or(if self.has_loss() { Task::Regression } else { Task::Inferred }),
+            exposure: self.exposure.clone(),
             weights: self.weights.clone(),
             group: self.group.clone(),
             ignore: self.ignore.clone(),
@@ -194,6 +234,11 @@ impl FitArgs {
     /// The checked settings. Threads are those of the pool on which every command runs.
     pub fn options(&self, reading: &ReadOptions) -> Result<Options, WrongCall> {
         let &Self { method, level, lambda, basis, effort, ordered, time_limit, max_size, memory, seed, .. } = self;
+        if self.task == Some(Task::Classification) && self.has_loss() {
+            return Err(WrongCall(
+                "a loss, a power and quantiles belong to a regression; classes have the log loss".into(),
+            ));
+        }
         let extrapolation = self.extrapolate.unwrap_or_default();
         let number = |mark: &String| mark.trim().parse().ok().filter(|number: &f64| number.is_finite());
         let options = Options {
@@ -208,6 +253,11 @@ impl FitArgs {
             max_size,
             memory,
             seed,
+            loss: self.loss,
+            power: self.power,
+            quantiles: self.quantiles.clone(),
+            increasing: self.increasing.clone(),
+            decreasing: self.decreasing.clone(),
             always_hold: self.extrapolate.is_some(),
             forward: self.forward,
             independent: self.independent,

@@ -1,6 +1,7 @@
 //! The columns that `predict` can add after the prediction.
 
 use opticom::explain::Contributor;
+use opticom::model::Response;
 use opticom::{Model, Table};
 
 #[derive(clap::Args)]
@@ -8,10 +9,10 @@ pub(crate) struct ExtraArgs {
     /// Add lower and upper: an interval that holds the target with this probability, such as 0.9
     #[arg(long, value_name = "P", value_parser = parse_coverage)]
     pub interval: Option<f64>,
-    /// Add gradient_<input>: the prediction's derivative by each numeric input
+    /// Add gradient_<input>: the prediction's derivative by each numeric input, in log-odds for classes
     #[arg(long)]
     gradient: bool,
-    /// Add baseline and contribution_<input>, which sum to the prediction
+    /// Add baseline and contribution_<input>, which sum to the prediction, or to the log-odds of classes
     #[arg(long)]
     contributions: bool,
 }
@@ -28,20 +29,34 @@ impl<'a> Extras<'a> {
     }
 
     pub fn columns(&self, table: &Table) -> anyhow::Result<Vec<(String, Vec<f64>)>> {
-        let (inputs, mut columns) = (&self.model.inputs, Vec::new());
+        let (model, mut columns) = (self.model, Vec::new());
+        let suffixes = match model.heads.len() {
+            1 => vec![String::new()],
+            _ => model.head_names().iter().map(|name| format!("_{name}")).collect(),
+        };
         if let Some(coverage) = self.args.interval {
-            let ends = self.model.interval(table, coverage)?;
-            columns.extend(["lower", "upper"].into_iter().zip(ends.columns()).map(|(n, c)| (n.to_owned(), c.to_vec())));
+            let ends = model.interval(table, coverage)?;
+            let suffixes = if ends.ncols() > 2 { &suffixes[..] } else { &[String::new()] };
+            let names = suffixes.iter().flat_map(|suffix| [format!("lower{suffix}"), format!("upper{suffix}")]);
+            columns.extend(names.zip(ends.columns().into_iter().map(|column| column.to_vec())));
         }
-        if self.args.gradient {
-            let gradients = self.model.gradient(table)?;
-            let numeric = inputs.iter().zip(gradients.columns()).filter(|(input, _)| input.numeric().is_some());
-            columns.extend(numeric.map(|(input, column)| (format!("gradient_{}", input.name), column.to_vec())));
+        // The plain names belong to `prediction`, which of several quantiles is the leading one.
+        let heads = |all: Vec<_>| {
+            let lead = matches!(model.response, Response::Quantiles(_)) && all.len() > 1;
+            let lead = lead.then(|| (String::new(), Clone::clone(&all[model.response.lead()])));
+            lead.into_iter().chain(suffixes.iter().cloned().zip(all))
+        };
+        for (suffix, gradients) in
+            self.args.gradient.then(|| model.gradients(table)).transpose()?.into_iter().flat_map(heads)
+        {
+            let numeric = model.inputs.iter().zip(gradients.columns()).filter(|(input, _)| input.numeric().is_some());
+            columns
+                .extend(numeric.map(|(input, column)| (format!("gradient_{}{suffix}", input.name), column.to_vec())));
         }
-        if let Some(contributor) = &self.contributor {
-            columns.push(("baseline".to_owned(), vec![contributor.baseline(); table.rows()]));
-            let shares = contributor.contributions(table)?;
-            let named = inputs.iter().map(|input| format!("contribution_{}", input.name));
+        let contributions = self.contributor.as_ref().map(|own| own.with_baselines(table)).transpose()?;
+        for (suffix, shares) in contributions.into_iter().flat_map(heads) {
+            columns.push((format!("baseline{suffix}"), shares.column(model.inputs.len()).to_vec()));
+            let named = model.inputs.iter().map(|input| format!("contribution_{}{suffix}", input.name));
             columns.extend(named.zip(shares.columns().into_iter().map(|column| column.to_vec())));
         }
         Ok(columns)

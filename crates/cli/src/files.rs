@@ -45,6 +45,12 @@ fn as_trained(options: &ReadOptions, model: &Model) -> ReadOptions {
     ReadOptions { missing: options.missing.clone().or_else(|| model.report.missing_marks.clone()), ..options.clone() }
 }
 
+pub(crate) fn note_absent_exposure(reader: &TableReader, model: &Model) {
+    if let Some(name) = model.exposure.as_ref().filter(|name| reader.position(name).is_err()) {
+        tell_note(reader.file(), &format!("there is no column {name:?}, so the exposure is 1"));
+    }
+}
+
 pub(crate) fn noted(mut reader: TableReader) -> TableReader {
     let file = reader.file().to_owned();
     reader.on_note(move |note| tell_note(&file, &note.advised(advice)));

@@ -15,7 +15,7 @@ use std::io::ErrorKind;
 use clap::Parser;
 use opticom::io::WriteError;
 
-pub use crate::args::{BASES, EFFORTS, EXTRAPOLATIONS, METHODS};
+pub use crate::args::{BASES, EFFORTS, EXTRAPOLATIONS, LOSSES, METHODS};
 use crate::commands::Command;
 
 const EXAMPLES: &str = "\

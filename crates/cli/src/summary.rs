@@ -1,8 +1,8 @@
 //! What `fit` and `inspect` say about a model.
 
 use opticom::io::format_time;
-use opticom::model::{Input, InputKind, Link};
-use opticom::{Extrapolation, Method, Model};
+use opticom::model::{Feature, Input, InputKind, Link, Response};
+use opticom::{Extrapolation, Method, Model, Objective};
 use serde_json::{Value, json};
 
 use crate::output::{aligned, count, plain, rounded, significant};
@@ -30,9 +30,16 @@ pub fn text(model: &Model, inputs_shown: usize) -> String {
     }
     let facts = [
         ("Target", Some(target(model))),
+        ("Classes", classes(model)),
+        ("Exposure", model.exposure.as_ref().map(|name| format!("{name}; a prediction is the rate times this column"))),
+        ("Loss", loss(model)),
+        ("Increasing", list(report.increasing.clone())),
+        ("Decreasing", list(report.decreasing.clone())),
+        ("Cycles", cycles(model)),
         ("Rows", Some(rows(model))),
         ("Method", Some(method(model))),
-        ("Estimated RMSE", report.estimated_rmse.map(|rmse| error(model, rmse))),
+        ("Estimated loss", for_targets(model, estimated_loss)),
+        ("Estimated RMSE", for_targets(model, error)),
         ("What mattered", importances(model)),
         ("Coded targets", coded_targets(model)),
         ("Out of range", (model.extrapolation == Extrapolation::Linear).then(|| "continues the trend".to_owned())),
@@ -49,11 +56,24 @@ pub fn json(model: &Model) -> Value {
         "inputs": model.inputs.iter().map(input_json).collect::<Value>(),
         "link": if model.output.link == Link::Identity { "identity" } else { "log" },
         "extrapolate": if model.extrapolation == Extrapolation::Hold { "hold" } else { "linear" },
-        "grid_count": model.grids.terms.len(),
-        "nodes": model.grids.stored_nodes(),
+        "grid_count": model.terms().count(),
+        "nodes": model.stored_nodes(),
+        "task": if model.classes().is_some() { "classification" } else { "regression" },
+        "exposure": model.exposure,
     });
     if let Value::Object(report) = json!(model.report) {
         report.into_iter().for_each(|(key, value)| json[key] = value);
+    }
+    match &model.response {
+        Response::Classes(classes) => {
+            (json["classes"], json["label_type"]) = (json!(classes.labels), json!(classes.label_type))
+        }
+        Response::Quantiles(levels) => json["quantiles"] = json!(levels),
+        Response::Targets if model.heads.len() > 1 => {
+            json["targets"] =
+                model.targets().into_iter().zip(model.report.heads.iter().map(|own| json!(own))).collect();
+        }
+        Response::Targets => {}
     }
     json
 }
@@ -94,10 +114,56 @@ fn percent(share: f64) -> String {
     format!("{} %", significant(100.0 * share, if share > 0.99 { 4 } else { 2 }))
 }
 
+/// What is said of the target, or of each of several after its name.
+fn for_targets(model: &Model, say: fn(&Model) -> Option<String>) -> Option<String> {
+    if model.targets().len() == 1 {
+        return say(model);
+    }
+    let said =
+        Vec::from_iter(model.regressions().iter().filter_map(|own| Some(format!("{}: {}", own.target, say(own)?))));
+    (!said.is_empty()).then(|| said.join(". "))
+}
+
 fn target(model: &Model) -> String {
-    let scale =
-        if model.output.link == Link::Identity { "" } else { ", fitted with a log link; predictions are means" };
-    format!("{}{scale}", plain(&model.target))
+    let of_head = |head: &opticom::model::Head| match (head.output.link, model.report.loss) {
+        (Link::Log { .. }, Objective::Squared) => {
+            format!("{}, fitted with a log link; predictions are means", head.target)
+        }
+        _ => head.target.clone(),
+    };
+    plain(&Vec::from_iter(model.heads[..model.targets().len()].iter().map(of_head)).join(". "))
+}
+
+fn classes(model: &Model) -> Option<String> {
+    let shares = model.classes()?.labels.iter().zip(&model.report.class_shares);
+    list(shares.map(|(label, &share)| format!("{label} {}", percent(share))).collect())
+}
+
+fn loss(model: &Model) -> Option<String> {
+    let (name, parameter) = (model.report.loss.name(), model.report.loss_parameter.map(|own| significant(own, 3)));
+    match (model.report.loss, parameter) {
+        (Objective::Squared | Objective::LogLoss, _) => None,
+        (Objective::Quantile, _) => Some(format!("{name} at {}", list(model.output_names())?)),
+        (Objective::Tweedie, Some(power)) => Some(format!("{name} with the power {power}")),
+        (_, Some(threshold)) if model.heads.len() == 1 => Some(format!("{name}, quadratic up to {threshold}")),
+        _ => Some(name.to_owned()),
+    }
+}
+
+fn cycles(model: &Model) -> Option<String> {
+    let name = |feature: &Feature| match feature {
+        Feature::Cycle { input, cycle, .. } => Some(format!("{} of {}", cycle.name(), model.inputs[*input].name)),
+        _ => None,
+    };
+    list(model.features.iter().filter_map(name).collect())
+}
+
+fn estimated_loss(model: &Model) -> Option<String> {
+    let (report, shares) = (&model.report, model.report.class_shares.iter().filter(|&&share| share > 0.0));
+    let loss = significant(report.estimated_loss.filter(|_| report.loss != Objective::Squared)?, 4);
+    let entropy = shares.map(|share| -share * share.ln()).reduce(|a, b| a + b);
+    let alone = entropy.map(|entropy| format!("; the shares alone give {}", significant(entropy, 4)));
+    Some(format!("{} of {loss} on new rows{}", report.loss.name(), alone.unwrap_or_default()))
 }
 
 fn rows(model: &Model) -> String {
@@ -118,18 +184,14 @@ fn method(model: &Model) -> String {
         let rank = paper.rank.map(|rank| format!(", rank {rank}")).unwrap_or_default();
         format!(", level {}, λ = {}{rank}", paper.level, significant(paper.lambda, 3))
     });
-    let (grids, nodes) =
-        (count(model.grids.terms.len() as u64, "grid"), count(model.grids.stored_nodes() as u64, "node"));
+    let (grids, nodes) = (count(model.terms().count() as u64, "grid"), count(model.stored_nodes() as u64, "node"));
     let stopped = model.report.adaptive.as_ref().is_some_and(|adaptive| adaptive.stopped_early);
     format!("{name}{}: {grids}, {nodes}{}", settings.unwrap_or_default(), if stopped { "; stopped early" } else { "" })
 }
 
-fn error(model: &Model, rmse: f64) -> String {
-    format!(
-        "{} on new rows; the mean alone gives {}",
-        significant(rmse, 4),
-        significant(model.report.target_deviation, 4)
-    )
+fn error(model: &Model) -> Option<String> {
+    let [rmse, alone] = [model.report.estimated_rmse?, model.report.target_deviation].map(|own| significant(own, 4));
+    Some(format!("{rmse} on new rows; the mean alone gives {alone}"))
 }
 
 fn importances(model: &Model) -> Option<String> {

@@ -4,9 +4,9 @@
 //! each ANOVA component equally among its inputs, which is exact. The others are walked from drawn rows to the row in
 //! question, one input at a time, in drawn orders and their reverses. Either way the values add up exactly.
 
-use ndarray::Array2;
+use ndarray::{Array2, s};
 use opticom_grid::{NodeValues, Points};
-use opticom_model::{Extrapolation, Feature, InputError, Model, Rows, Table};
+use opticom_model::{Feature, InputError, Model, Rows, Table};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 
@@ -25,13 +25,48 @@ const CENTRING_ROWS: usize = 512;
 #[derive(Debug)]
 pub struct Contributor<'m> {
     model: &'m Model,
+    heads: Vec<Shapley<'m>>,
+}
+
+impl<'m> Contributor<'m> {
+    /// Decomposes the model, and draws the walks from `seed`. A row's contributions do not depend on other rows.
+    pub fn new(model: &'m Model, seed: u64) -> Self {
+        Self { model, heads: model.regressions().iter().map(|head| Shapley::new(head, seed)).collect() }
+    }
+
+    /// The weighted mean prediction on the training rows, for an exposure of 1. A model of release 0.1.0 does not store
+    /// it, and has the prediction for its grids' mean under independent inputs instead.
+    pub fn baseline(&self) -> f64 {
+        self.heads[self.model.response.lead()].baseline()
+    }
+
+    /// Whether no part of the contributions is sampled.
+    pub fn is_exact(&self) -> bool {
+        self.heads.iter().all(|head| head.walks.is_empty())
+    }
+
+    /// One column for each input, in the target's units. Each row sums with the baseline to its prediction.
+    pub fn contributions(&self, table: &Table) -> Result<Array2<f64>, InputError> {
+        Ok(self.with_baselines(table)?[self.model.response.lead()].slice(s![.., ..-1]).to_owned())
+    }
+
+    /// The same for each target, quantile or class's log-odds, with each row's baseline in one more column.
+    pub fn with_baselines(&self, table: &Table) -> Result<Vec<Array2<f64>>, InputError> {
+        let rows = Rows::of(self.model, table)?;
+        self.model.arrange(table, self.heads.iter().map(|head| head.on(&rows)).collect())
+    }
+}
+
+/// The Shapley values of a model with one head.
+#[derive(Debug)]
+pub(crate) struct Shapley<'m> {
+    model: &'m Model,
     exact: Anova,
     walks: Vec<Walks<'m>>,
     baseline: Baseline,
 }
 
-impl<'m> Contributor<'m> {
-    /// Decomposes the model, and draws the walks from `seed`. A row's contributions do not depend on other rows.
+impl<'m> Shapley<'m> {
     pub fn new(model: &'m Model, seed: u64) -> Self {
         let (exact, walked): (Vec<_>, Vec<_>) = model.grids.terms.iter().partition(|term| is_exact(term));
         let (sparse, dense): (Vec<_>, Vec<_>) =
@@ -52,27 +87,20 @@ impl<'m> Contributor<'m> {
         Self { model, exact, walks, baseline: Baseline::new(model, centre, seed) }
     }
 
-    /// The weighted mean prediction on the training rows. A model of release 0.1.0 does not store it, and has the
-    /// prediction for its grids' mean under independent inputs instead.
-    pub fn baseline(&self) -> f64 {
+    fn baseline(&self) -> f64 {
         self.model.output.apply(self.baseline.sum)
     }
 
-    /// Whether no part of the contributions is sampled.
-    pub fn is_exact(&self) -> bool {
-        self.walks.is_empty()
-    }
-
-    /// One column for each input, in the target's units. Each row sums with the baseline to its prediction.
-    pub fn contributions(&self, table: &Table) -> Result<Array2<f64>, InputError> {
-        let rows = Rows::of(self.model, table)?;
-        Ok(rows.map_blocks(self.model.inputs.len(), |block, len| {
+    /// One column for each input, and then the baseline.
+    fn on(&self, rows: &Rows) -> Array2<f64> {
+        rows.map_blocks(self.model.inputs.len() + 1, |block, len| {
             let mut shares = self.shares(&Feature::coordinates(&self.model.features, block, len), len);
-            if self.model.extrapolation == Extrapolation::Linear {
+            if self.model.continues_each_rows_trend() {
                 self.add_trends(block, len, &mut shares);
             }
+            shares.resize(shares.len() + len, self.baseline());
             shares
-        }))
+        })
     }
 
     /// The contributions of rows that hold the edge value, column by column.

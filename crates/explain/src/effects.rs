@@ -1,7 +1,7 @@
 //! Effect curves and surfaces: the mean prediction while one or two inputs are held, less the overall mean.
 
 use opticom_grid::simd::dot;
-use opticom_model::{Input, InputKind, NumericInput};
+use opticom_model::{Cycle, Feature, Input, InputKind, NumericInput};
 use serde::{Deserialize, Serialize};
 
 use crate::measure::{Purpose, atoms, draw, stream};
@@ -39,6 +39,17 @@ pub struct Effect {
     pub missing: f64,
     /// The typical standard error of a value.
     pub error: f64,
+}
+
+/// How far the mean prediction moves with the place of a time in one of its cycles.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CycleEffect {
+    /// "hour", "weekday" or "day of the year".
+    pub cycle: String,
+    /// Hours from midnight, days from Monday, or days from the start of the year.
+    pub x: Vec<f64>,
+    /// The effect at each.
+    pub values: Vec<f64>,
 }
 
 /// How far the mean prediction moves when two inputs are held, in the target's units.
@@ -148,15 +159,33 @@ impl<'a> Background<'a> {
         let Some(player) = self.part.player(input) else {
             return Effect { values: vec![0.0; at.x.len()], at, missing: 0.0, error: 0.0 };
         };
-        let (mut values, error) = self.hold(&[player], at.x.iter().chain(&[f64::NAN]).map(|&x| vec![(input, x)]));
+        let settings = Vec::from_iter(at.x.iter().chain(&[f64::NAN]).map(|&x| [(input, x)]));
+        let (mut values, error) = self.hold(&[player], settings.iter().map(|setting| Donor::Values(setting)));
         Effect { missing: values.pop().unwrap_or_default(), at, values, error }
+    }
+
+    /// The cycles of a time that the model reads. Its own [effect](Self::effect) is what they leave: the trend.
+    pub fn cycles(&self, input: usize) -> Vec<CycleEffect> {
+        let Some(player) = self.part.player(input) else { return Vec::new() };
+        let of_feature = |&feature: &usize| {
+            let Feature::Cycle { cycle, .. } = self.part.model.features[feature] else { return None };
+            let (steps, step, unit) = match cycle {
+                Cycle::Day => (24, 1.0, 24.0),
+                Cycle::Week => (6, 1.0, 1.0),
+                Cycle::Year => (73, 5.0, 365.0),
+            };
+            let x = Vec::from_iter((0..=steps).map(|i| step * f64::from(i)));
+            let (values, _) = self.hold(&[player], x.iter().map(|x| Donor::Coordinate(feature, x / unit)));
+            Some(CycleEffect { cycle: cycle.name().to_owned(), x, values })
+        };
+        player.features.iter().filter_map(of_feature).collect()
     }
 
     pub fn surface(&self, players: [&Player; 2], rows: Option<&Population>) -> Surface {
         let [a, b] = players.map(|player| player.input);
         let at = [a, b].map(|input| Positions::of_side(&self.part.model.inputs[input]));
-        let cells = at[0].x.iter().flat_map(|&x| at[1].x.iter().map(move |&y| vec![(a, x), (b, y)]));
-        let (values, error) = self.hold(&players, cells);
+        let cells = Vec::from_iter(at[0].x.iter().flat_map(|&x| at[1].x.iter().map(move |&y| [(a, x), (b, y)])));
+        let (values, error) = self.hold(&players, cells.iter().map(|cell| Donor::Values(cell)));
         let count = |real: &Population| {
             let rows = &real.rows;
             let mut counts = vec![vec![0; at[1].x.len()]; at[0].x.len()];
@@ -170,12 +199,12 @@ impl<'a> Background<'a> {
 
     /// The effect of each setting, and the error of their differences. A row that shifts all settings alike does no
     /// harm, so the error is the residual of the two-way table of settings and rows.
-    fn hold(&self, players: &[&Player], settings: impl Iterator<Item = Vec<(usize, f64)>>) -> (Vec<f64>, f64) {
+    fn hold<'d>(&self, players: &[&Player], settings: impl Iterator<Item = Donor<'d>>) -> (Vec<f64>, f64) {
         let mut sample = Sample::new(self.part, self.len, Donor::Rows(&self.rows));
         let plain = sample.predictions_with(&[], Donor::Values(&[]));
         let (mut effects, mut by_row, mut squares) = (Vec::new(), vec![0.0; self.len], 0.0);
         for setting in settings {
-            let mut changes = sample.predictions_with(players, Donor::Values(&setting));
+            let mut changes = sample.predictions_with(players, setting);
             add(&mut changes, &plain, -1.0);
             let effect = mean(&changes);
             changes.iter_mut().for_each(|change| *change -= effect);

@@ -1,11 +1,13 @@
 //! Everything that is known about a model as a whole, as plain data.
 
-use opticom_model::{InputError, Model, Table};
+use ndarray::Axis;
+use opticom_model::{InputError, Model, Response, Table};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::contributions::Contributor;
-use crate::effects::{Background, Effect, Surface};
+use crate::classes::ClassQuality;
+use crate::contributions::Shapley;
+use crate::effects::{Background, CycleEffect, Effect, Surface};
 use crate::importance;
 use crate::local::LocalEffect;
 use crate::measure::{Purpose, draw, stream};
@@ -20,12 +22,16 @@ const INTERACTIONS: [usize; 2] = [20, 6];
 const NEGLIGIBLE: [f64; 2] = [1e-4, 1e-3];
 /// The most important inputs, which the report shows and which get a local effect.
 pub(crate) const LEADING_INPUTS: usize = 24;
+/// The most classes or quantiles that are explained one by one.
+const HEADS: usize = 12;
 
 /// What a model has learned. Every `error` is the standard error of sampling, not the uncertainty of the fit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Explanation {
     /// The predicted column.
     pub target: String,
+    /// The class whose log-odds, or the level whose quantile, the effects describe.
+    pub output: Option<String>,
     /// The distribution behind the means, effects and Sobol indices, in words.
     pub measure: String,
     /// The mean prediction under that distribution.
@@ -44,6 +50,11 @@ pub struct Explanation {
     pub contribution_error: f64,
     /// The errors on the given rows, if they have targets.
     pub quality: Option<Quality>,
+    /// The same for a classifier.
+    pub classification: Option<ClassQuality>,
+    /// Of a model with several heads: each target, or up to twelve quantiles or commonest classes. The importances above are
+    /// the mean of theirs, and all else is the leading one's.
+    pub heads: Vec<Explanation>,
 }
 
 /// What one input does.
@@ -63,6 +74,8 @@ pub struct InputSummary {
     pub sobol_error: f64,
     /// Its effect curve.
     pub effect: Effect,
+    /// For a date, the effects of its cycles. The curve above is then its trend.
+    pub cycles: Vec<CycleEffect>,
     /// The same curve near the given rows. Only the most important numeric inputs have one.
     pub local_effect: Option<LocalEffect>,
 }
@@ -96,11 +109,69 @@ pub fn explain_weighted(
 ) -> Result<Explanation, InputError> {
     let rows = data.map(|table| Population::new(model, table, weights)).transpose()?;
     let rows = rows.filter(|real| !real.rows.is_empty());
+    let (positions, names) = (explained_heads(model), model.head_names());
+    let of_head = |&position: &usize| Explanation {
+        output: (model.response != Response::Targets).then(|| names[position].clone()),
+        ..explain_head(&model.regressions()[position], rows.as_ref(), seed)
+    };
+    let mut heads = Vec::from_iter(positions.iter().map(of_head));
+    let lead = positions.iter().position(|&position| position == model.response.lead()).unwrap_or(0);
+    if let Some((table, rows)) = data.zip(rows.as_ref()) {
+        let outputs = model.outputs(table)?.values;
+        let weights =
+            weights.map_or(vec![1.0; table.rows()], |_| (0..table.rows()).map(|row| rows.weight(row)).collect());
+        for (position, name) in model.targets().into_iter().enumerate() {
+            let Some(truth) = table.column(name).ok().and_then(|column| model.truth(column)) else { continue };
+            match model.response {
+                Response::Classes(_) => {
+                    heads[lead].classification = ClassQuality::new(model, &outputs, &truth, &weights, &positions)
+                }
+                Response::Quantiles(_) => heads[lead].quality = Quality::new(model, &outputs, &truth, &weights, seed),
+                Response::Targets => {
+                    let (model, outputs) = (&model.regressions()[position], outputs.select(Axis(1), &[position]));
+                    heads[position].quality = Quality::new(model, &outputs, &truth, &weights, seed);
+                }
+            }
+        }
+    }
+    if heads.len() == 1 {
+        return Ok(heads.swap_remove(0));
+    }
+    let mut whole = heads[lead].clone();
+    let sums = Vec::from_iter(
+        (0..model.inputs.len()).map(|input| heads.iter().map(|own| own.inputs[input].importance).sum::<f64>()),
+    );
+    let total = sums.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    whole.inputs.iter_mut().zip(sums).for_each(|(input, sum)| input.importance = sum / total);
+    heads[lead].classification = None;
+    Ok(Explanation { heads, ..whole })
+}
+
+/// Their positions, rising.
+fn explained_heads(model: &Model) -> Vec<usize> {
+    let (mut positions, shares) = (Vec::from_iter(0..model.heads.len()), &model.report.class_shares);
+    let (last, step) = (positions.len() - 1, positions.len().div_ceil(HEADS - 2));
+    match model.response {
+        Response::Classes(_) if positions.len() > HEADS => {
+            positions.sort_by(|&a, &b| shares.get(b).unwrap_or(&0.0).total_cmp(shares.get(a).unwrap_or(&0.0)));
+            positions.truncate(HEADS);
+            positions.sort_unstable();
+        }
+        Response::Quantiles(_) if positions.len() > HEADS => {
+            positions.retain(|&position| position % step == 0 || position == last || position == model.response.lead());
+        }
+        _ => {}
+    }
+    positions
+}
+
+/// All but the errors of a model with one head.
+fn explain_head(model: &Model, rows: Option<&Population>, seed: u64) -> Explanation {
     let part = &Part::whole(model);
     let importances: Vec<_> = if rows.is_none() && model.report.importances.len() == model.inputs.len() {
         model.report.importances.iter().map(|&share| (share, None)).collect()
     } else {
-        importance::estimates(part, rows.as_ref(), seed).iter().map(|share| (share.value, Some(share.error))).collect()
+        importance::estimates(part, rows, seed).iter().map(|share| (share.value, Some(share.error))).collect()
     };
     let singles = variances(part, &[], seed);
     let mut indices = vec![Indices::default(); model.inputs.len()];
@@ -110,7 +181,7 @@ pub fn explain_weighted(
         let (effect, Indices { own, total }) = (background.effect(input), indices[input]);
         let (importance, importance_error) = importances[input];
         let leads = importances.iter().filter(|other| other.0 > importance).count() < LEADING_INPUTS;
-        let local = rows.as_ref().zip(part.player(input)).filter(|_| leads);
+        let local = rows.zip(part.player(input)).filter(|_| leads);
         InputSummary {
             name: model.inputs[input].name.clone(),
             importance,
@@ -120,24 +191,24 @@ pub fn explain_weighted(
             sobol_error: own.error.max(total.error),
             local_effect: local.and_then(|(rows, player)| LocalEffect::new(part, player, &effect.at, rows, seed)),
             effect,
+            cycles: background.cycles(input),
         }
     };
-    Ok(Explanation {
+    Explanation {
         target: model.target.clone(),
+        output: None,
         measure: "independent inputs, each distributed as in training".to_owned(),
         mean: singles.mean,
         deviation: singles.deviation,
         samples: singles.samples,
         seed,
         inputs: (0..model.inputs.len()).into_par_iter().map(summary).collect(),
-        interactions: interactions(part, &singles.inputs, rows.as_ref(), seed),
+        interactions: interactions(part, &singles.inputs, rows, seed),
         contribution_error: contribution_error(part, seed),
-        quality: data
-            .zip(rows.as_ref())
-            .map(|(table, rows)| Quality::new(model, table, rows, seed))
-            .transpose()?
-            .flatten(),
-    })
+        quality: None,
+        classification: None,
+        heads: Vec::new(),
+    }
 }
 
 fn interactions(part: &Part, singles: &[Indices], rows: Option<&Population>, seed: u64) -> Vec<Interaction> {
@@ -167,7 +238,7 @@ fn interactions(part: &Part, singles: &[Indices], rows: Option<&Population>, see
 fn contribution_error(part: &Part, seed: u64) -> f64 {
     const ROWS: usize = 128;
     let rows = draw(part, ROWS, &mut stream(seed, Purpose::Contributions, 1));
-    let shares = |seed| Contributor::new(part.model, seed).shares(&rows, ROWS);
+    let shares = |seed| Shapley::new(part.model, seed).shares(&rows, ROWS);
     let (a, b) = rayon::join(|| shares(seed), || shares(seed.wrapping_add(1)));
     let squares: f64 = a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum();
     (squares / (2 * ROWS * part.players.len().max(1)) as f64).sqrt()

@@ -16,6 +16,7 @@
 
 mod anova;
 mod baseline;
+mod classes;
 mod contributions;
 mod effects;
 mod explanation;
@@ -29,8 +30,9 @@ mod report;
 mod sample;
 mod sobol;
 
+pub use classes::{ClassCurves, ClassQuality};
 pub use contributions::Contributor;
-pub use effects::{Effect, Positions, Surface};
+pub use effects::{CycleEffect, Effect, Positions, Surface};
 pub use explanation::{Explanation, InputSummary, Interaction, explain, explain_weighted};
 pub use importance::{importances, weighted_importances};
 pub use local::LocalEffect;

@@ -1,11 +1,11 @@
 //! How close a model comes to the targets of a table.
 
-use opticom_model::{InputError, Model, Table};
+use ndarray::{Array2, Axis};
+use opticom_model::{Model, Response, Score};
 use rand::seq::index;
 use serde::{Deserialize, Serialize};
 
 use crate::measure::{Purpose, stream};
-use crate::population::Population;
 
 /// The rows that are kept for plots.
 const SHOWN: usize = 1500;
@@ -21,6 +21,12 @@ pub struct Quality {
     pub mae: f64,
     /// The share of the target's variance that the model explains, if it has any.
     pub r2: Option<f64>,
+    /// The mean of the model's own loss, unless that is the squared error.
+    pub loss: Option<f64>,
+    /// The mean prediction and the mean target in each tenth of the rows, from the lowest predictions to the highest.
+    pub deciles: Vec<[f64; 2]>,
+    /// For each quantile, the share of the targets below it.
+    pub shares_below: Vec<f64>,
     /// The targets of at most 1,500 drawn rows.
     pub actual: Vec<f64>,
     /// Their predictions.
@@ -28,29 +34,49 @@ pub struct Quality {
 }
 
 impl Quality {
-    /// `None` if the table has no targets.
-    pub(crate) fn new(model: &Model, table: &Table, real: &Population, seed: u64) -> Result<Option<Self>, InputError> {
-        let Some(targets) = table.column(&model.target).ok().and_then(|column| column.values.numbers()) else {
-            return Ok(None);
+    /// Compares the `outputs` of a model of one target with it. `None` without any row.
+    pub(crate) fn new(model: &Model, outputs: &Array2<f64>, truth: &[f64], weights: &[f64], seed: u64) -> Option<Self> {
+        let counts = |&row: &usize| truth[row].is_finite() && !model.report.missing_targets.contains(&truth[row]);
+        let mut rows = Vec::from_iter((0..truth.len()).filter(|&row| weights[row] > 0.0).filter(counts));
+        let own = |values: &[f64]| Vec::from_iter(rows.iter().map(|&row| values[row]));
+        let score = Score::of(model, &outputs.select(Axis(0), &rows), vec![own(truth)], Some(&own(weights)));
+        let (predictions, total) = (outputs.column(model.response.lead()), own(weights).iter().sum::<f64>());
+        let shown = index::sample(&mut stream(seed, Purpose::Rows, 0), rows.len(), SHOWN.min(rows.len()));
+        let (actual, predicted) = shown.into_iter().map(|at| (truth[rows[at]], predictions[rows[at]])).unzip();
+        let below = |level: usize| {
+            rows.iter().filter(|&&row| truth[row] < outputs[(row, level)]).map(|&row| weights[row]).sum::<f64>()
         };
-        let predictions = model.predict(table)?.values;
-        let counted = (0..table.rows()).filter(|&row| {
-            targets[row].is_finite() && !model.report.missing_targets.contains(&targets[row]) && real.weight(row) > 0.0
+        let levels = if let Response::Quantiles(levels) = &model.response { levels.len() } else { 0 };
+        let shares_below = (0..levels).map(|level| below(level) / total).collect();
+        rows.sort_by(|&a, &b| predictions[a].total_cmp(&predictions[b]));
+        let ranked = rows.iter().scan(0.0, |passed, &row| {
+            *passed += weights[row] / total;
+            Some((*passed - weights[row] / total / 2.0, (predictions[row], truth[row], weights[row])))
         });
-        let (pairs, weights): (Vec<_>, Vec<_>) =
-            counted.map(|row| ((targets[row], predictions[row]), real.weight(row))).unzip();
-        if pairs.is_empty() {
-            return Ok(None);
-        }
-        let total: f64 = weights.iter().sum();
-        let mean = |of: &dyn Fn(f64, f64) -> f64| {
-            pairs.iter().zip(&weights).map(|(&(y, p), weight)| weight * of(y, p)).sum::<f64>() / total
-        };
-        let (centre, mse) = (mean(&|y, _| y), mean(&|y, p| (y - p).powi(2)));
-        let variance = mean(&|y, _| (y - centre).powi(2));
-        let shown = index::sample(&mut stream(seed, Purpose::Rows, 0), pairs.len(), SHOWN.min(pairs.len()));
-        let (actual, predicted) = shown.into_iter().map(|row| pairs[row]).unzip();
-        let r2 = (variance > 0.0).then(|| 1.0 - mse / variance);
-        Ok(Some(Self { rows: pairs.len(), rmse: mse.sqrt(), mae: mean(&|y, p| (y - p).abs()), r2, actual, predicted }))
+        (!rows.is_empty()).then(|| Self {
+            rows: rows.len(),
+            rmse: score.rmse(),
+            mae: score.mae(),
+            r2: Some(score.r2()).filter(|r2| r2.is_finite()),
+            loss: score.loss().filter(|loss| loss.is_finite()),
+            deciles: tenths(ranked),
+            shares_below,
+            actual,
+            predicted,
+        })
     }
+}
+
+/// Each case has a place in \[0, 1\], a prediction, a target and a weight. Returns the mean prediction and the mean target
+/// in each tenth that has any.
+pub(crate) fn tenths(cases: impl Iterator<Item = (f64, (f64, f64, f64))>) -> Vec<[f64; 2]> {
+    let mut sums = [[0.0; 3]; 10];
+    for (place, (prediction, target, weight)) in cases {
+        let tenth = &mut sums[((10.0 * place) as usize).min(9)];
+        tenth.iter_mut().zip([prediction, target, 1.0]).for_each(|(sum, term)| *sum += weight * term);
+    }
+    sums.into_iter()
+        .filter(|sums| sums[2] > 0.0)
+        .map(|[prediction, target, weight]| [prediction / weight, target / weight])
+        .collect()
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use opticom_grid::Points;
+use opticom_model::Feature;
 
 use crate::part::{Part, Player};
 
@@ -13,8 +14,10 @@ pub(crate) enum Donor<'a> {
     Rows(&'a [f64]),
     /// The coordinates of one row, for every row.
     Row(&'a [f64]),
-    /// Inputs, each with its value for every row.
+    /// Inputs, each with its value for every row. The cycles of a time stay as they are, unless it is missing.
     Values(&'a [(usize, f64)]),
+    /// One feature, with its coordinate for every row.
+    Coordinate(usize, f64),
 }
 
 pub(crate) struct Sample<'a> {
@@ -69,9 +72,14 @@ impl<'a> Sample<'a> {
                 Donor::Rows(rows) => out.copy_from_slice(&rows[position * len..][..len]),
                 Donor::Row(row) => out.fill(row[position]),
                 Donor::Values(values) => {
-                    let given = values.iter().find(|given| given.0 == feature.input());
-                    out.fill(feature.coordinate(given.map_or(f64::NAN, |given| given.1)));
+                    let given =
+                        values.iter().find(|given| given.0 == feature.input()).map_or(f64::NAN, |given| given.1);
+                    if given.is_nan() || !matches!(feature, Feature::Cycle { .. }) {
+                        out.fill(feature.coordinate(given));
+                    }
                 }
+                Donor::Coordinate(own, coordinate) if own == position => out.fill(coordinate),
+                Donor::Coordinate(..) => {}
             }
         }
     }

@@ -27,6 +27,7 @@ mod node_table;
 mod points;
 mod shape;
 pub mod simd;
+mod stack;
 mod sum;
 
 pub use axis::Axis;
@@ -38,4 +39,5 @@ pub use locate::{Cells, Simplices};
 pub use node_table::NodeTable;
 pub use points::{BLOCK, Points};
 pub use shape::{MAX_AXES, Shape, ShapeAxis};
+pub use stack::GridStack;
 pub use sum::{GridSum, Term};

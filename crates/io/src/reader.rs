@@ -200,7 +200,7 @@ impl TableReader {
     /// Wants each of a model's inputs, with the type that it had in training. Those that it never reads are not parsed.
     /// A model with lags gets all rows in one batch.
     pub fn want_inputs<'m>(&mut self, model: impl Into<ExpectedColumns<'m>>) -> Result<(), ReadError> {
-        let ExpectedColumns { mut inputs, target, lags, precedents } = model.into();
+        let ExpectedColumns { mut inputs, targets, exposure, lags, precedents } = model.into();
         self.follow(precedents);
         // Without a header on either side, a table of the inputs alone has them in the model's order.
         let numbered = self.opened.numbered && inputs.iter().all(|(name, _)| column_number(name).is_some());
@@ -215,13 +215,15 @@ impl TableReader {
             *name = lagged.get(*name).map_or(*name, |lag| &lag.column);
         }
         // A free run needs no targets. Of a column's lags, those that are used come last and decide.
-        let lacks_target = !lagged.is_empty() && self.position(target).is_err();
-        inputs.retain(|&(column, _)| !lacks_target || column != target);
+        inputs.retain(|&(column, _)| lagged.is_empty() || !targets.contains(&column) || self.position(column).is_ok());
         inputs.sort_by_key(|&(_, want)| want != Want::Blank);
         let columns = find_names(&self.names, inputs.iter().map(|&(column, _)| column));
         let columns = columns.map_err(|error| ReadError::from(error).in_file(&self.file, &[]))?;
         if let Some(group) = lags.group.as_deref().and_then(|name| self.position(name).ok()) {
             self.want(group, Want::Labels);
+        }
+        if let Some(exposure) = exposure.and_then(|name| self.position(name).ok()) {
+            self.want(exposure, Want::Numbers);
         }
         self.whole = !lagged.is_empty();
         inputs.into_iter().zip(columns).for_each(|((_, want), column)| self.want(column, want));
@@ -249,7 +251,9 @@ impl TableReader {
         let forced = Spelling { decimal: self.options.decimal, dates: self.options.dates };
         let want = |(&want, declared): (&Want, &Declared)| match (want, declared) {
             (Want::Any, &Declared::Type(want)) => want,
+            (Want::Any, Declared::Flags) => Want::Numbers,
             (Want::Any, Declared::Times(_)) => Want::Times,
+            (Want::NumbersOrClasses, Declared::Type(Want::Labels) | Declared::Flags) => Want::Labels,
             _ => want,
         };
         let wants: Vec<Want> = self.wants.iter().zip(&self.opened.declared).map(want).collect();
@@ -260,7 +264,7 @@ impl TableReader {
         let readings: Vec<Reading> = self.opened.declared.iter().map(unsettled).collect();
         let sink = |((want, declared), reading)| {
             let mut sink = Sink::new(reading, missing);
-            let is_text = !matches!(declared, &Declared::Type(Want::Numbers | Want::Times));
+            let is_text = !matches!(declared, &Declared::Type(Want::Numbers | Want::Times) | Declared::Flags);
             sink.survey = (is_text && !matches!(want, &Want::Skip | &Want::Blank | &Want::Labels)).then(Box::default);
             sink
         };

@@ -171,8 +171,9 @@ impl Shards {
             tell();
             let positions = find_names(reader.names(), names.iter().map(String::as_str));
             for (column, position) in positions.map_err(|e| in_file(DataError::Name(e)))?.into_iter().enumerate() {
-                let settled = kinds[column].filter(|_| used_roles[column] == Role::Input);
-                reader.want(position, settled.map_or(used_roles[column].want(), |kind| kind.want()));
+                let want = used_roles[column].want();
+                let settled = kinds[column].filter(|_| matches!(want, Want::Any | Want::NumbersOrClasses));
+                reader.want(position, settled.map_or(want, |kind| kind.want()));
             }
             reader.follow(precedents.clone());
             let read = reader.batches()?.for_each(Ok, |batch| {
@@ -193,7 +194,7 @@ impl Shards {
             read?;
             bytes += shard.source.size().unwrap_or(0);
         }
-        match used_roles.iter().position(|&role| role == Role::Target) {
+        match used_roles.iter().position(|role| role.is_target()) {
             Some(_) if rows > 0 => Ok(()),
             Some(target) => {
                 Err(DataInFile { file: self.name(), cause: DataError::NoRows(names.remove(target)) }.into())

@@ -1,13 +1,28 @@
 use super::*;
 
-const LOSSES: [Loss; 3] = [Loss::Squared, Loss::Logistic, Loss::Tweedie { power: 1.4 }];
+const LOSSES: [Loss; 5] = [
+    Loss::Squared,
+    Loss::Logistic,
+    Loss::Tweedie { power: 1.4 },
+    Loss::Tweedie { power: 1.0 },
+    Loss::Tweedie { power: 2.0 },
+];
 
 /// The definitions, in double precision.
 fn exact(loss: Loss, y: f64, s: f64) -> f64 {
     match loss {
         Loss::Squared => 0.5 * (y - s).powi(2),
         Loss::Logistic => s.exp().ln_1p() - y * s,
+        Loss::Softmax => -y * s,
+        Loss::Tweedie { power: 1.0 } => s.exp() - y * s,
+        Loss::Tweedie { power: 2.0 } => s + y * (-s).exp(),
         Loss::Tweedie { .. } => y * (-0.4 * s).exp() / 0.4 + (0.6 * s).exp() / 0.6,
+        Loss::Huber { .. } if (s - y).abs() < 0.5 => 0.5 * (y - s).powi(2),
+        Loss::Huber { .. } => 0.5 * (s - y).abs() - 0.125,
+        Loss::Quantile { .. } => {
+            let pinball = |step: i32| (y - s + (f64::from(step) + 0.5) / 4000.0) * 0.9;
+            (-2000..2000).map(|step| pinball(step).max(-pinball(step) / 9.0)).sum::<f64>() / 4000.0
+        }
     }
 }
 
@@ -25,11 +40,36 @@ fn values_and_derivatives_agree_with_the_definitions() {
             let [low, middle, high] = [-1e-4, 0.0, 1e-4].map(|step| exact(loss, y, s + step));
             let at = loss.derivatives(y as f32, [s as f32]);
             let found = [loss.values(&[y as f32], vec![s as f32])[0], at.gradient[0], at.hessian[0]];
-            let wanted = [middle, (high - low) / 2e-4, (high - 2.0 * middle + low) / 1e-8];
+            let (slope, curvature) = ((high - low) / 2e-4, (high - 2.0 * middle + low) / 1e-8);
+            let wanted = [middle, slope, if loss.is_quadratic() { 1.0 } else { curvature.max(slope.abs() / 3.0) }];
             assert!(
                 found.iter().zip(wanted).all(|(&a, b)| (f64::from(a) - b).abs() < 1e-4),
                 "{loss:?} {found:?} {wanted:?}"
             );
+        }
+    }
+}
+
+#[test]
+fn the_logarithm_and_the_sum_of_exponentials_have_six_digits() {
+    for x in (-800..=800).map(|i| (i as f32 / 10.0).exp()) {
+        assert!((f64::from(ln(x)) - f64::from(x).ln()).abs() < 1e-6 * f64::from(x).ln().abs().max(1.0), "{x}");
+    }
+    let mut total = LogSumExp::default();
+    [[0.0, 500.0], [1.0, -500.0], [-1.0, 500.0]].into_iter().for_each(|scores| total.add(scores));
+    let [plain, large] = total.value().map(f64::from);
+    assert!((plain - (1.0 + 2.0 * 1_f64.cosh()).ln()).abs() < 1e-6 && (large - 500.0 - 2_f64.ln()).abs() < 1e-4);
+}
+
+#[test]
+fn the_robust_losses_agree_with_their_definitions_up_to_a_constant() {
+    for loss in [Loss::Huber { threshold: 0.5 }, Loss::Quantile { level: 0.9, bandwidth: 0.5, slope: 1.0 }] {
+        for (y, s) in [(0.0, -3.0), (0.3, 0.5), (1.0, 0.2), (-2.0, 4.0), (1e6, 0.25)] {
+            let found =
+                [loss.values(&[y as f32], vec![s as f32])[0], loss.derivatives(y as f32, [s as f32]).gradient[0]];
+            let wanted =
+                [exact(loss, y, s) - exact(loss, y, 0.0), (exact(loss, y, s + 0.01) - exact(loss, y, s - 0.01)) / 0.02];
+            assert!(found.iter().zip(wanted).all(|(&a, b)| (f64::from(a) - b).abs() < 1e-4), "{found:?} {wanted:?}");
         }
     }
 }

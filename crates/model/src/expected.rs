@@ -17,7 +17,9 @@ impl<'a> From<&'a ModelParts> for ExpectedColumns<'a> {
     fn from(model: &'a ModelParts) -> Self {
         // The last place is the prediction's, which intervals read.
         let mut used = vec![false; model.inputs.len() + 1];
-        for features in model.spread.iter().map(|spread| &spread.features).chain([&model.features]) {
+        for features in
+            model.heads.iter().flat_map(|head| &head.spread).map(|spread| &spread.features).chain([&model.features])
+        {
             features.iter().for_each(|feature| used[feature.input()] = true);
         }
         let expected = |(input, used): (&'a Input, bool)| {
@@ -30,7 +32,8 @@ impl<'a> From<&'a ModelParts> for ExpectedColumns<'a> {
             (input.name.as_str(), want)
         };
         let inputs = model.inputs.iter().zip(used).map(expected).collect();
-        Self { inputs, target: &model.target, lags: &model.lags, precedents: model.precedents() }
+        let (targets, exposure) = (model.targets(), model.exposure.as_deref());
+        Self { inputs, targets, exposure, lags: &model.lags, precedents: model.precedents() }
     }
 }
 

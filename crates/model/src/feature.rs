@@ -1,6 +1,6 @@
 //! The coordinates that grids read, as functions of a row.
 
-use crate::{Input, Warp};
+use crate::{Cycle, Input, Warp};
 
 /// One coordinate. An input may have several, each with its own warp, or none if the model ignores it.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,14 +25,29 @@ pub enum Feature {
         /// The coordinate of a label that training never saw.
         unseen: f64,
     },
+    /// The place of a time within its day, week or year.
+    Cycle {
+        /// The input's position.
+        input: usize,
+        /// Which of them.
+        cycle: Cycle,
+        /// The coordinate of a missing time.
+        missing: f64,
+    },
 }
 
 impl Feature {
     /// The position of the input that it reads.
     #[inline]
     pub fn input(&self) -> usize {
-        let (Self::Number { input, .. } | Self::Label { input, .. }) = self;
+        let (Self::Number { input, .. } | Self::Label { input, .. } | Self::Cycle { input, .. }) = self;
         *input
+    }
+
+    /// Makes it read the input at another position.
+    pub fn set_input(&mut self, position: usize) {
+        let (Self::Number { input, .. } | Self::Label { input, .. } | Self::Cycle { input, .. }) = self;
+        *input = position;
     }
 
     /// The coordinate for a value of its input, coded as in [`Rows`](crate::Rows).
@@ -41,6 +56,9 @@ impl Feature {
         match self {
             Self::Number { missing, .. } | Self::Label { missing, .. } if value.is_nan() => *missing,
             Self::Number { warp, .. } => warp.apply(value),
+            Self::Cycle { cycle, missing, .. } => {
+                Some(cycle.coordinate(value)).filter(|u| !u.is_nan()).unwrap_or(*missing)
+            }
             Self::Label { unseen, .. } if value < 0.0 => *unseen,
             Self::Label { coordinates, unseen, .. } => coordinates.get(value as usize).copied().unwrap_or(*unseen),
         }
@@ -53,7 +71,7 @@ impl Feature {
                 warp.apply_all(values, out);
                 out.iter_mut().for_each(|out| *out = if out.is_nan() { *missing } else { *out });
             }
-            Self::Label { .. } => out.iter_mut().zip(values).for_each(|(out, &code)| *out = self.coordinate(code)),
+            _ => out.iter_mut().zip(values).for_each(|(out, &value)| *out = self.coordinate(value)),
         }
     }
 
@@ -68,7 +86,9 @@ impl Feature {
 
     pub(crate) fn is_valid(&self, inputs: &[Input]) -> bool {
         match self {
-            Self::Number { input, .. } => inputs.get(*input).and_then(Input::numeric).is_some(),
+            Self::Number { input, .. } | Self::Cycle { input, .. } => {
+                inputs.get(*input).and_then(Input::numeric).is_some()
+            }
             Self::Label { input, coordinates, .. } => {
                 inputs.get(*input).and_then(Input::categorical).is_some_and(|c| c.labels.len() == coordinates.len())
             }

@@ -6,7 +6,7 @@ use ndarray::Array2;
 use opticom_grid::Points;
 
 use crate::imputation::{self, DRAWS, Imputer};
-use crate::{Feature, InputError, Model, Rows, Spread, Table};
+use crate::{Feature, InputError, Model, Response, Rows, Spread, Table};
 
 /// The errors that are added to the imputed predictions of one row: eight for each.
 const ERRORS: usize = 8 * DRAWS;
@@ -25,6 +25,9 @@ pub enum IntervalError {
     /// The fit kept no rows aside.
     #[error("this model has no intervals, since its fit held out no rows; fit it without giving both level and lambda")]
     Uncalibrated,
+    /// Classes have no order.
+    #[error("a classifier has no intervals; its probabilities say how sure it is")]
+    Classifier,
     /// Too few rows were kept aside to see errors that rare.
     #[error("the fit had too few rows for a coverage of {wanted}; they support at most {most}")]
     TooFewRows {
@@ -72,7 +75,7 @@ impl Spread {
 
 impl Model {
     /// Two columns: the ends of an interval that holds a new row's target with probability `coverage`, on average
-    /// over rows like the training rows. It always holds the prediction.
+    /// over rows like the training rows. It always holds the prediction. Several targets have two columns each.
     ///
     /// A row with [unknown cells](Model::unknown_cells) gets a wider one, which also holds the target with that
     /// probability if those cells are distributed as in training. Such a row costs up to 128 predictions.
@@ -80,12 +83,27 @@ impl Model {
         if !(0.0 < coverage && coverage < 1.0) {
             return Err(IntervalError::Coverage(coverage));
         }
+        let exposures = self.exposures(table)?.unwrap_or_default();
+        let models = match self.response {
+            Response::Classes(_) => return Err(IntervalError::Classifier),
+            Response::Quantiles(_) => std::slice::from_ref(self),
+            Response::Targets => self.regressions(),
+        };
+        let ends = models.iter().map(|model| model.own_interval(table, coverage, &exposures));
+        let ends = ends.collect::<Result<Vec<_>, _>>()?;
+        Ok(Array2::from_shape_fn((table.rows(), 2 * ends.len()), |(row, end)| ends[end / 2][(row, end % 2)]))
+    }
+
+    /// The interval around [`Model::predict_block`], times the exposures if there are any.
+    fn own_interval(&self, table: &Table, coverage: f64, exposures: &[f64]) -> Result<Array2<f64>, IntervalError> {
         let spread = self.spread.as_ref().ok_or(IntervalError::Uncalibrated)?;
         let [below, above] = spread.ends(coverage)?;
         let imputer = self.report.widens_intervals.then(|| Imputer::new(self));
-        Ok(Rows::of(self, table)?.map_blocks(2, |block, len| {
-            let mut predictions = vec![0.0; len];
-            self.predict_block(block, &mut predictions);
+        Ok(Rows::of(self, table)?.map_numbered_blocks(2, |block, rows| {
+            let (len, exposure) = (rows.len(), |row: usize| exposures.get(rows.start + row).copied().unwrap_or(1.0));
+            let mut rates = vec![0.0; len];
+            self.predict_block(block, &mut rates);
+            let predictions = Vec::from_iter(rates.iter().enumerate().map(|(row, rate)| rate * exposure(row)));
             let coordinates = Feature::coordinates(&spread.features, &[block, &predictions].concat(), len);
             let [down, up] = spread.scales.each_ref().map(|scale| scale.values(Points::new(&coordinates, len)));
             let lower =
@@ -97,7 +115,8 @@ impl Model {
             let (errors, mut scratch) = (LazyCell::new(|| spread.errors()), Vec::new());
             for (row, unknown) in imputer.rows(block, len) {
                 let cells: Vec<f64> = block[row..].iter().step_by(len).copied().collect();
-                let imputed = imputer.predictions(&cells, predictions[row], &unknown, &mut scratch);
+                let mut imputed = imputer.predictions(&cells, rates[row], &unknown, &mut scratch);
+                imputed.iter_mut().for_each(|rate| *rate *= exposure(row));
                 let coordinates = imputation::coordinates(&spread.features, &cells, &unknown, &imputed);
                 let [low, high] = spread.mixed_ends(&imputed, &coordinates, &errors, coverage);
                 ends[row] = ends[row].min(spread.possible(low, f64::ceil));

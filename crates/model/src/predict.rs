@@ -1,9 +1,10 @@
 //! Prediction for one row and for tables.
 
+use ndarray::Array2;
 use opticom_grid::Points;
 use rayon::prelude::*;
 
-use crate::{Extrapolation, Feature, Input, InputError, Model, NumericInput, Rows, Table};
+use crate::{Feature, Head, Input, InputError, Model, NumericInput, Response, Rows, Table};
 
 /// Rows that pass through each grid together: enough to repay loading the grid, few enough to stay in cache.
 const CHUNK: usize = 2048;
@@ -17,6 +18,15 @@ const TREND_SPAN: f64 = 0.1;
 pub struct Predictions {
     /// One value a row, in the table's order.
     pub values: Vec<f64>,
+    /// The number of rows with an input outside its training range.
+    pub outside: usize,
+}
+
+/// All that a model predicts for a table.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Outputs {
+    /// One row for each of the table's, and one column for each target, quantile or class.
+    pub values: Array2<f64>,
     /// The number of rows with an input outside its training range.
     pub outside: usize,
 }
@@ -36,70 +46,137 @@ impl NumericInput {
 
 impl Model {
     /// Predicts every row of a table, on the current thread pool. Columns are matched by name.
+    ///
+    /// Of several [outputs](Self::outputs) this is the first target, the quantile nearest to 0.5, or the position of the
+    /// likeliest class.
     pub fn predict(&self, table: &Table) -> Result<Predictions, InputError> {
+        let (mut values, outside) = self.map_rows(table, 1, |block, out| self.predict_block(block, out))?;
+        values.iter_mut().zip(self.exposures(table)?.unwrap_or_default()).for_each(|(value, own)| *value *= own);
+        Ok(Predictions { values, outside })
+    }
+
+    /// For every row of a table each target, each quantile, or each class's probability.
+    pub fn outputs(&self, table: &Table) -> Result<Outputs, InputError> {
+        let mut outputs = self.rates(table)?;
+        self.expose(table, [&mut outputs.values])?;
+        Ok(outputs)
+    }
+
+    /// The same for an exposure of 1.
+    pub fn rates(&self, table: &Table) -> Result<Outputs, InputError> {
+        let width = self.output_count();
+        let (values, outside) = self.map_rows(table, width, |block, out| self.output_block(block, out))?;
+        let values = Array2::from_shape_vec((table.rows(), width), values).expect("each row has its outputs");
+        Ok(Outputs { values, outside })
+    }
+
+    /// The value of each head on every row: for a classifier, its log-odds.
+    pub fn head_values(&self, table: &Table) -> Result<Array2<f64>, InputError> {
+        let width = self.heads.len();
+        let (values, _) = self.map_rows(table, width, |block, out| self.head_block(block, width, out))?;
+        Ok(Array2::from_shape_vec((table.rows(), width), values).expect("each row has its heads"))
+    }
+
+    /// Fills `width` numbers for each row, block by block. Also counts the rows outside the training range.
+    fn map_rows(
+        &self,
+        table: &Table,
+        width: usize,
+        fill: impl Fn(&[f64], &mut [f64]) + Sync,
+    ) -> Result<(Vec<f64>, usize), InputError> {
         let rows = Rows::of(self, table)?;
-        let mut values = vec![0.0; rows.len()];
+        let mut values = vec![0.0; rows.len() * width];
         let chunk = |(index, out): (usize, &mut [f64])| {
-            let block = rows.block(index * CHUNK..index * CHUNK + out.len());
-            self.predict_block(&block, out);
-            self.count_outside(&block, out.len())
+            let len = out.len() / width;
+            let block = rows.block(index * CHUNK..index * CHUNK + len);
+            fill(&block, out);
+            self.count_outside(&block, len)
         };
         let outside = match rows.len() {
             0..=CHUNK => chunk((0, &mut values)),
-            _ => values.par_chunks_mut(CHUNK).enumerate().map(chunk).sum(),
+            _ => values.par_chunks_mut(CHUNK * width).enumerate().map(chunk).sum(),
         };
         if outside > 0 {
             rows.check_finite(&self.inputs, &table.lines)?;
         }
-        Ok(Predictions { values, outside })
+        Ok((values, outside))
     }
 
-    /// Predicts `out.len()` rows on this thread. `block` holds them column by column, coded as in [`Rows`].
+    /// Predicts `out.len()` rows on this thread, for an exposure of 1. `block` holds them column by column, coded as in
+    /// [`Rows`].
     pub fn predict_block(&self, block: &[f64], out: &mut [f64]) {
-        let len = out.len();
-        if len == 1 {
+        if self.response == Response::Targets && self.heads.len() == 1 {
+            return self.head_block(block, 1, out);
+        }
+        let mut outputs = vec![0.0; out.len() * self.output_count()];
+        self.output_block(block, &mut outputs);
+        out.iter_mut()
+            .zip(outputs.chunks(self.output_count()))
+            .for_each(|(out, own)| *out = self.response.prediction(own));
+    }
+
+    /// The same for all outputs, row by row.
+    pub fn output_block(&self, block: &[f64], out: &mut [f64]) {
+        self.head_block(block, self.output_count(), out);
+        out.chunks_mut(self.output_count()).for_each(|row| self.response.join(row));
+    }
+
+    /// Puts the heads' values last among each row's `width` numbers.
+    fn head_block(&self, block: &[f64], width: usize, out: &mut [f64]) {
+        let len = out.len() / width;
+        if (len, width) == (1, 1) {
             out[0] = self.predict_row(block);
             return;
         }
-        out.fill(0.0);
-        self.grids.add_values(Points::new(&Feature::coordinates(&self.features, block, len), len), out);
-        for (row, out) in out.iter_mut().enumerate() {
-            *out = self.finish(*out, |input| block[input * len + row]);
+        let coordinates = Feature::coordinates(&self.features, block, len);
+        let (points, count) = (Points::new(&coordinates, len), self.heads.len());
+        let sums = if count == 1 { self.grids.values(points) } else { self.stack().values(points) };
+        let continues = self.continues_each_rows_trend();
+        for (position, head) in self.heads.iter().enumerate() {
+            let outs = out.iter_mut().skip(width - count + position).step_by(width);
+            for (row, (out, &sum)) in outs.zip(sums.iter().skip(position).step_by(count)).enumerate() {
+                *out = head.output.apply(sum);
+                if continues {
+                    *out = self.with_trends(head, *out, |input| block[input * len + row]);
+                }
+            }
         }
     }
 
-    /// Predicts one row, coded as in [`Rows`], without a lock or an allocation.
+    /// Predicts one row, coded as in [`Rows`], for an exposure of 1. A regression of one target takes no lock and no
+    /// allocation.
     ///
     /// Panics unless the row has one number for each input.
     pub fn predict_row(&self, row: &[f64]) -> f64 {
         assert_eq!(row.len(), self.inputs.len(), "a row has one number for each input");
-        self.finish(self.sum_at(&|input| row[input]), |input| row[input])
+        if self.heads.len() > 1 || self.classes().is_some() {
+            let mut outputs = vec![0.0; self.output_count()];
+            self.output_block(row, &mut outputs);
+            return self.response.prediction(&outputs);
+        }
+        let at_edge = self.output.apply(self.sum_at(self, &|input| row[input]));
+        if self.continues_each_rows_trend() { self.with_trends(self, at_edge, |input| row[input]) } else { at_edge }
     }
 
-    /// The sum of the grids for one row.
-    fn sum_at(&self, row: &impl Fn(usize) -> f64) -> f64 {
+    /// The sum of a head's grids for one row.
+    fn sum_at(&self, head: &Head, row: &impl Fn(usize) -> f64) -> f64 {
         let (mut known, coordinate) =
             ([0.0; STACK_FEATURES], |feature: &Feature| feature.coordinate(row(feature.input())));
         known.iter_mut().zip(&self.features).for_each(|(known, feature)| *known = coordinate(feature));
-        self.grids
+        head.grids
             .value_at(|feature| known.get(feature).copied().unwrap_or_else(|| coordinate(&self.features[feature])))
     }
 
-    /// The prediction, given the sum of the grids. The features hold the edge value by themselves.
-    #[inline]
-    fn finish(&self, sum: f64, row: impl Fn(usize) -> f64) -> f64 {
-        let at_edge = self.output.apply(sum);
-        if self.extrapolation == Extrapolation::Hold {
-            return at_edge;
-        }
+    /// Continues a head's value from the edges of the range, which the features hold by themselves.
+    fn with_trends(&self, head: &Head, at_edge: f64, row: impl Fn(usize) -> f64) -> f64 {
         let mut prediction = at_edge;
         for (position, input) in self.inputs.iter().enumerate() {
             if let Some((inside, times)) = input.numeric().and_then(|numeric| numeric.overshoot(row(position))) {
-                let moved = self.sum_at(&|input| if input == position { inside } else { row(input) });
-                prediction += times * (at_edge - self.output.apply(moved));
+                let moved = self.sum_at(head, &|input| if input == position { inside } else { row(input) });
+                prediction += times * (at_edge - head.output.apply(moved));
             }
         }
-        prediction.max(self.output.floor)
+        prediction.max(head.output.floor)
     }
 
     fn count_outside(&self, block: &[f64], len: usize) -> usize {

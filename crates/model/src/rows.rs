@@ -38,6 +38,17 @@ pub enum InputError {
         /// The line of the file, or the row counted from 1.
         line: u64,
     },
+    /// A row's exposure is missing, negative or infinite.
+    #[error("line {line}: column {name:?}: an exposure must be a finite number of at least 0")]
+    Exposure {
+        /// The line of the file, or the row counted from 1.
+        line: u64,
+        /// The column's name.
+        name: String,
+    },
+    /// The model cannot run on its own outputs.
+    #[error("only a regression of one target without an exposure can be simulated")]
+    NoFeedback,
     /// The weights are more or fewer than the rows.
     #[error("there are {found} weights for {rows} rows")]
     WeightCount {
@@ -190,11 +201,21 @@ impl<'a> Rows<'a> {
     /// Computes `width` numbers for each row, on the current thread pool. `work` gets a [block](Self::block) and its
     /// number of rows, and answers column by column.
     pub fn map_blocks(&self, width: usize, work: impl Fn(&[f64], usize) -> Vec<f64> + Sync) -> Array2<f64> {
+        self.map_numbered_blocks(width, |block, rows| work(block, rows.len()))
+    }
+
+    /// The same, where `work` is told which rows it has.
+    pub(crate) fn map_numbered_blocks(
+        &self,
+        width: usize,
+        work: impl Fn(&[f64], Range<usize>) -> Vec<f64> + Sync,
+    ) -> Array2<f64> {
         const ROWS: usize = 1024;
         let mut results = vec![0.0; self.len * width];
         results.par_chunks_mut((ROWS * width).max(1)).enumerate().for_each(|(index, out)| {
             let len = out.len() / width;
-            let columns = work(&self.block(index * ROWS..index * ROWS + len), len);
+            let rows = index * ROWS..index * ROWS + len;
+            let columns = work(&self.block(rows.clone()), rows);
             for (row, out) in out.chunks_exact_mut(width).enumerate() {
                 out.iter_mut().enumerate().for_each(|(column, out)| *out = columns[column * len + row]);
             }

@@ -17,6 +17,9 @@ impl Model {
     /// Runs the model on its own earlier outputs. Each run starts from the table's first [`Lags::depth`](crate::Lags::depth) targets; where
     /// they are absent, the model predicts them from the history that there is.
     pub fn simulate(&self, table: &Table) -> Result<Simulation, InputError> {
+        if self.classes().is_some() || self.targets().len() > 1 || self.exposure.is_some() {
+            return Err(InputError::NoFeedback);
+        }
         let blank;
         let table = match table.column(&self.target) {
             Err(NameError::Missing { .. }) => {

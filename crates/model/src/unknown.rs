@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use opticom_grid::GridSum;
 
-use crate::{CategoricalInput, Feature, InputError, Model, Rows, Table};
+use crate::{CategoricalInput, Feature, Head, InputError, Model, Rows, Table};
 
 /// The training blanks from which their own node is trusted: five, allowing for the rounding of their share.
 const FEWEST_BLANKS: f64 = 4.5;
@@ -81,6 +81,7 @@ impl Model {
             let has_node = match feature {
                 Feature::Number { missing, .. } => missing.is_nan(),
                 Feature::Label { missing, unseen, .. } => missing != unseen,
+                Feature::Cycle { .. } => false,
             };
             if has_node {
                 fewest[feature.input()] = FEWEST_BLANKS;
@@ -99,8 +100,10 @@ impl Model {
             let axes = sum.terms.iter().flat_map(|term| term.grid.shape().axes());
             axes.for_each(|axis| read[features[axis.coordinate].input()] = true);
         };
-        mark(&self.grids, &self.features);
-        self.spread.iter().for_each(|spread| spread.scales.iter().for_each(|scale| mark(scale, &spread.features)));
+        for Head { grids, spread, .. } in &self.heads {
+            mark(grids, &self.features);
+            spread.iter().for_each(|spread| spread.scales.iter().for_each(|scale| mark(scale, &spread.features)));
+        }
         read.pop();
         read
     }

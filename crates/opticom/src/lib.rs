@@ -1,4 +1,4 @@
-//! Regression on sparse grids: fit a table, predict, explain.
+//! Regression and classification on sparse grids: fit a table, predict, explain.
 //!
 //! A [`Table`] becomes a checked [`Dataset`], and [`fit`] turns that into a [`Model`]. [`read_table`] reads files,
 //! [`save_model`] and [`load_model`] store models, and [`explain`] says what a model has learned.
@@ -35,10 +35,13 @@ pub use error::Error;
 pub use fit::{cross_validate, cross_validate_watched, fit, fit_watched, with_threads};
 pub use opticom_grid::Basis;
 pub use opticom_io::{ReadOptions, Source, TableReader, read_table};
-pub use opticom_model::{Extrapolation, FitReport, IntervalError, Method, Model, Predictions, Simulation};
+pub use opticom_model::{
+    Extrapolation, FitReport, IntervalError, Method, Model, Objective, Outputs, Predictions, Simulation,
+};
 pub use opticom_store::{load_model, save_model};
 pub use opticom_table::{
-    Column, DataError, Labels, LagError, LagRange, MAX_LABELS, MAX_LAGS, Remedy, Roles, Table, Values,
+    Classes, Column, DataError, LabelType, Labels, LagError, LagRange, MAX_CLASSES, MAX_LABELS, MAX_LAGS, Remedy,
+    Roles, Table, Task, Values,
 };
 pub use opticom_train::{CrossValidation, Effort, Folds, Monitor, Options, OptionsError, Score, Tuning, Unwatched};
 pub use score::{score, score_file};

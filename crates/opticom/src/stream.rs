@@ -16,7 +16,7 @@ const TABLE_SHARE: f64 = 0.25;
 pub struct Data(Place);
 
 enum Place {
-    Memory(Box<Dataset<'static>>),
+    Memory(Box<Dataset<'static>>, String),
     Disk(Box<Spilled>, Shards),
 }
 
@@ -57,7 +57,10 @@ impl Data {
         })?;
         let Some(mut spilled) = spilled else {
             let data = Dataset::with_lags(head.finish(), &head_roles, &roles.lags);
-            return Ok(Self(Place::Memory(Box::new(data.map_err(|cause| named(cause, &shards.name()))?))));
+            return Ok(Self(Place::Memory(
+                Box::new(data.map_err(|cause| named(cause, &shards.name()))?),
+                shards.name(),
+            )));
         };
         spilled.finish().map_err(|error| named(error, &shards.name()))?;
         shards.check_unchanged()?;
@@ -67,9 +70,11 @@ impl Data {
     /// Learns a model with the options that the rows were read with, as [`fit_watched`](crate::fit_watched) does.
     pub fn fit(&self, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
         match &self.0 {
-            Place::Memory(data) => Ok(opticom_train::fit_watched(data, options, monitor)?),
+            Place::Memory(data, name) => {
+                opticom_train::fit_watched(data, options, monitor).map_err(|error| named(error, name))
+            }
             Place::Disk(spilled, shards) => {
-                let model = spilled.fit(options, monitor)?;
+                let model = spilled.fit(options, monitor).map_err(|error| named(error, &shards.name()))?;
                 shards.check_unchanged()?;
                 Ok(model)
             }

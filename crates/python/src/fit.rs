@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use opticom::io::Want;
 use opticom::model::find_names;
-use opticom::{Dataset, Options, Roles};
-use opticom_cli::{BASES, EFFORTS, EXTRAPOLATIONS, METHODS};
+use opticom::{Dataset, LabelType, Options, Roles, Task};
+use opticom_cli::{BASES, EFFORTS, EXTRAPOLATIONS, LOSSES, METHODS};
 use pyo3::prelude::*;
 
 use crate::error::{advised_error, value_error};
@@ -13,11 +13,23 @@ use crate::frame::Frame;
 use crate::model::Model;
 use crate::threads;
 
+const LABEL_TYPES: &[(&str, LabelType)] = &[
+    ("text", LabelType::Text),
+    ("integer", LabelType::Integer),
+    ("float", LabelType::Float),
+    ("flag", LabelType::Flag),
+];
+
 /// The dictionary `Settings` of `_native.pyi`.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub(crate) struct Settings {
     method: Option<String>,
+    loss: Option<String>,
+    power: Option<f64>,
+    quantiles: Vec<f64>,
+    increasing: Vec<String>,
+    decreasing: Vec<String>,
     level: Option<u8>,
     reg_lambda: Option<f64>,
     basis: Option<String>,
@@ -35,6 +47,11 @@ impl Settings {
     pub fn options(&self) -> PyResult<Options> {
         Ok(Options {
             method: self.method.as_deref().map(|name| choose("method", name, METHODS)).transpose()?,
+            loss: self.loss.as_deref().map(|name| choose("loss", name, LOSSES)).transpose()?,
+            power: self.power,
+            quantiles: self.quantiles.clone(),
+            increasing: self.increasing.clone(),
+            decreasing: self.decreasing.clone(),
             level: self.level,
             lambda: self.reg_lambda,
             basis: self.basis.as_deref().map(|name| choose("basis", name, BASES)).transpose()?,
@@ -63,7 +80,10 @@ fn choose<T: Copy>(parameter: &str, name: &str, choices: &[(&str, T)]) -> PyResu
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub(crate) struct RoleNames {
-    target: String,
+    targets: Vec<String>,
+    /// Set for a classifier.
+    label_type: Option<String>,
+    exposure: Option<String>,
     weights: Option<String>,
     group: Option<String>,
     categorical: Vec<String>,
@@ -73,9 +93,23 @@ pub(crate) struct RoleNames {
 
 impl RoleNames {
     pub fn roles(self) -> PyResult<Roles> {
-        let Self { target, weights, group, categorical, numeric, lags } = self;
+        let Self { mut targets, label_type, exposure, weights, group, categorical, numeric, lags } = self;
         let lags = lags.iter().map(|range| range.parse()).collect::<Result<_, _>>().map_err(value_error)?;
-        Ok(Roles { target: Some(target), weights, group, categorical, numeric, lags, ..Roles::default() })
+        let label_type = label_type.map(|name| choose("label_type", &name, LABEL_TYPES)).transpose()?;
+        let (task, further_targets) =
+            (label_type.map_or(Task::Regression, Task::Classes), targets.split_off(targets.len().min(1)));
+        Ok(Roles {
+            target: targets.pop(),
+            further_targets,
+            task,
+            exposure,
+            weights,
+            group,
+            categorical,
+            numeric,
+            lags,
+            ..Roles::default()
+        })
     }
 }
 

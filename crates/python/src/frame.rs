@@ -11,7 +11,7 @@ use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
 use numpy::{PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use opticom::io::{Want, is_unnamed_index};
 use opticom::table::{Precedents, Units};
-use opticom::{Column, Table, TableReader, Values};
+use opticom::{Column, Labels, Table, TableReader, Values};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
@@ -26,6 +26,8 @@ enum Part<M> {
     /// There is at least one batch.
     Arrow(Vec<RecordBatch>),
     Text(Arc<Text>),
+    /// A target whose labels are taken as they are.
+    Classes(Labels),
 }
 
 /// A column of few distinct texts, as pandas and NumPy find them.
@@ -79,6 +81,13 @@ impl Frame {
         self.add(vec![name], codes.len(), Part::Text(Arc::new(Text { texts, codes, labels })))
     }
 
+    /// Adds a target whose classes are `labels[code]`, or missing where the code is −1.
+    fn add_classes(&mut self, name: String, codes: PyReadonlyArray1<i64>, labels: Vec<String>) -> PyResult<()> {
+        let code = |&code: &i64| u32::try_from(code).ok().filter(|&own| (own as usize) < labels.len());
+        let codes = Vec::from_iter(codes.as_array().iter().map(|own| code(own).unwrap_or(Labels::MISSING)));
+        self.add(vec![name], codes.len(), Part::Classes(Labels { names: labels, codes }))
+    }
+
     /// Adds the named columns of what `__arrow_c_stream__` returned.
     fn add_arrow(&mut self, capsule: &Bound<PyCapsule>) -> PyResult<()> {
         let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
@@ -112,7 +121,7 @@ impl Frame {
     pub fn lend<T>(&self, py: Python, work: impl FnOnce(&Columns) -> PyResult<T>) -> PyResult<T> {
         let borrow = |part: &Part<Py<PyArray2<f64>>>| match part {
             Part::Numbers { matrix, .. } => matrix.bind(py).try_readonly().map(Some),
-            Part::Arrow(_) | Part::Text(_) => Ok(None),
+            Part::Arrow(_) | Part::Text(_) | Part::Classes(_) => Ok(None),
         };
         let borrowed = self.parts.iter().map(borrow).collect::<Result<Vec<_>, _>>()?;
         let mut views = borrowed.iter().flatten().map(|matrix| matrix.as_array());
@@ -120,6 +129,7 @@ impl Frame {
             Part::Numbers { time, .. } => Part::Numbers { matrix: views.next().expect("it was borrowed above"), time },
             Part::Arrow(ref batches) => Part::Arrow(batches.clone()),
             Part::Text(ref text) => Part::Text(text.clone()),
+            Part::Classes(ref labels) => Part::Classes(labels.clone()),
         };
         work(&Columns {
             names: &self.names,
@@ -174,6 +184,7 @@ impl Columns<'_> {
                     values.extend(matrix.axis_iter(Axis(1)).map(|column| Some(kind(column.into()))));
                 }
                 Part::Arrow(batches) => values.extend(reader.borrow_or_read(batches)?),
+                Part::Classes(labels) => values.push(Some(Values::Categorical(labels.clone()))),
                 Part::Text(text) => values.push(reader.read_text(text)?),
             }
         }

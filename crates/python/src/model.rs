@@ -80,22 +80,34 @@ impl Model {
         self.0.lags.group.clone()
     }
 
-    /// The predictions, and the number of rows outside the training range.
-    fn predict<'py>(
-        &self,
-        py: Python<'py>,
-        frame: PyRef<Frame>,
-        threads: usize,
-    ) -> PyResult<(Bound<'py, PyArray1<f64>>, usize)> {
-        let predictions = frame.lend(py, |columns| {
-            let predict = || self.0.predict(&self.table(columns)?).map_err(value_error);
-            if columns.rows <= FEW_ROWS && columns.are_numbers() {
+    /// The model of several targets from one of each.
+    #[staticmethod]
+    fn join(models: Vec<PyRef<Self>>) -> PyResult<Self> {
+        guarded(|| {
+            opticom::Model::join(models.iter().map(|own| own.0.clone()).collect()).map(Self).map_err(value_error)
+        })
+    }
+
+    /// The position of the output that `prediction` is.
+    fn lead(&self) -> usize {
+        self.0.response.lead()
+    }
+
+    /// Each row's targets, quantiles or probabilities, and the number of rows outside the training range.
+    fn outputs<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<(Matrix<'py>, usize)> {
+        let outputs = frame.lend(py, |columns| {
+            let predict = || self.0.outputs(&self.table(columns)?).map_err(value_error);
+            if columns.rows <= FEW_ROWS && columns.are_numbers() && self.0.heads.len() == 1 {
                 py.detach(|| guarded(predict))
             } else {
                 threads::run(py, threads, |_| predict())
             }
         })?;
-        Ok((predictions.values.into_pyarray(py), predictions.outside))
+        Ok((outputs.values.into_pyarray(py), outputs.outside))
+    }
+
+    fn head_values<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<Matrix<'py>> {
+        Ok(self.on(py, &frame, threads, |table, _| self.0.head_values(table).map_err(value_error))?.into_pyarray(py))
     }
 
     /// Predicts one row of a model without lags and labels. Gives `None` for a row that is too short, too long or
@@ -120,26 +132,32 @@ impl Model {
         Ok((ends.into_pyarray(py), notes))
     }
 
-    fn gradient<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<Matrix<'py>> {
-        Ok(self.on(py, &frame, threads, |table, _| self.0.gradient(table).map_err(value_error))?.into_pyarray(py))
+    /// One matrix for each head.
+    fn gradients<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<Vec<Matrix<'py>>> {
+        let heads = self.on(py, &frame, threads, |table, _| self.0.gradients(table).map_err(value_error))?;
+        Ok(heads.into_iter().map(|own| own.into_pyarray(py)).collect())
     }
 
-    /// One column for each input, and then the baseline.
-    fn contributions<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<Matrix<'py>> {
-        let shares = self.on(py, &frame, threads, |table, watch| {
+    /// For each head, one column for each input and then the baseline.
+    fn contributions<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<Vec<Matrix<'py>>> {
+        let heads = self.on(py, &frame, threads, |table, watch| {
             let (contributor, rows) = (Contributor::new(&self.0, 0), table.rows());
-            let mut shares = Array2::from_elem((rows, self.0.inputs.len() + 1), contributor.baseline());
+            let mut heads = vec![Array2::zeros((rows, self.0.inputs.len() + 1)); self.0.heads.len()];
             // Lags reach across pieces.
             let step =
                 if self.0.lags.terms.is_empty() { PIECE_ROWS * rayon::current_num_threads() } else { rows.max(1) };
             for start in (0..rows).step_by(step).take_while(|_| !watch.should_stop()) {
                 let end = rows.min(start + step);
-                let piece = contributor.contributions(&table.select(&Vec::from_iter(start..end)));
-                shares.slice_mut(s![start..end, ..-1]).assign(&piece.map_err(value_error)?);
+                let pieces =
+                    contributor.with_baselines(&table.select(&Vec::from_iter(start..end))).map_err(value_error)?;
+                heads
+                    .iter_mut()
+                    .zip(pieces)
+                    .for_each(|(shares, piece)| shares.slice_mut(s![start..end, ..]).assign(&piece));
             }
-            Ok(shares)
+            Ok(heads)
         })?;
-        Ok(shares.into_pyarray(py))
+        Ok(heads.into_iter().map(|own| own.into_pyarray(py)).collect())
     }
 
     fn simulate<'py>(
@@ -193,13 +211,15 @@ impl Model {
         frame.lend(py, |columns| threads::run(py, threads, |watch| work(&self.table(columns)?, watch)))
     }
 
-    /// The inputs with the types that they had in training, and the target and the group if they are there.
+    /// The inputs with the types that they had in training, and the targets, the exposure and the group if they are there.
     fn table<'a>(&self, columns: &'a Columns) -> PyResult<Table<'a>> {
         let mut wants = vec![Want::Skip; columns.names.len()];
         let mut precedents = Precedents::default();
         if !columns.are_numbers() {
             precedents = self.0.precedents();
-            for (name, want) in [(Some(&self.0.target), Want::Numbers), (self.0.lags.group.as_ref(), Want::Labels)] {
+            let targets = self.0.targets().into_iter().map(|name| (Some(name), self.0.target_want()));
+            let others = [(self.0.exposure.as_deref(), Want::Numbers), (self.0.lags.group.as_deref(), Want::Labels)];
+            for (name, want) in targets.chain(others) {
                 let position = name.and_then(|name| find_name(columns.names.iter().map(String::as_str), name).ok());
                 position.into_iter().for_each(|position| wants[position] = want);
             }

@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use ndarray::ArrayView1;
 use rayon::prelude::*;
 
 use crate::identifiers::{are_identifiers, is_row_counter};
 use crate::lagged::Lagged;
 use crate::names::fold;
+use crate::targets::{check, values_of};
 use crate::{
-    Column, DataError, LagRange, Lags, MAX_LABELS, Role, Roles, SkippedColumn, Spellings, Summaries, Table, Values,
-    find_names,
+    Classes, Column, DataError, LagRange, Lags, MAX_LABELS, Role, Roles, SkippedColumn, Spellings, Summaries, Table,
+    Targets, Task, Values, find_names,
 };
 
-/// Checked training data. Every row has a finite target and a positive weight, and no input is infinite.
+/// Checked training data. Every row has a finite target, or one of several, and a positive weight, and no input is infinite.
 ///
 /// It reads as its [`DatasetParts`].
 #[derive(Debug, Clone)]
@@ -27,8 +27,14 @@ pub struct DatasetParts<'a> {
     pub inputs: Table<'a>,
     /// The name of the column to predict.
     pub target_name: String,
-    /// The values to predict.
+    /// The values to predict: numbers, rates if there is an exposure, or positions among the classes.
     pub target: Vec<f64>,
+    /// The labels of the target, if it has any.
+    pub classes: Option<Classes>,
+    /// The other columns to predict. If there are any, every target may have gaps; see [`Dataset::for_target`].
+    pub further_targets: Vec<Series>,
+    /// What the targets have been divided by, and the weights multiplied by.
+    pub exposure: Option<Series>,
     /// The weight of each row, if they differ.
     pub weights: Option<Vec<f64>>,
     /// Groups are numbered from 0 in the order in which they first appear. In a [part](Extent::Part), by a hash.
@@ -41,6 +47,26 @@ pub struct DatasetParts<'a> {
     pub skipped_columns: Vec<SkippedColumn>,
     /// The inputs that are earlier values of a column.
     pub lags: Lags,
+}
+
+/// A column of numbers that is no input.
+#[derive(Debug, Clone)]
+pub struct Series {
+    /// Its name.
+    pub name: String,
+    /// One number a row.
+    pub values: Vec<f64>,
+}
+
+/// The columns of a data set that are no inputs.
+#[derive(Default)]
+struct Outcomes<'a> {
+    /// Each with its rank.
+    targets: Vec<(usize, Column<'a>)>,
+    task: Task,
+    weights: Option<Column<'a>>,
+    exposure: Option<Column<'a>>,
+    groups: Option<Column<'a>>,
 }
 
 impl<'a> std::ops::Deref for Dataset<'a> {
@@ -82,13 +108,18 @@ impl<'a> Dataset<'a> {
 
     /// [`Self::from_table`] with one role for each column.
     pub fn with_roles(mut table: Table<'a>, roles: &[Role], extent: Extent) -> Result<Self, DataError> {
-        let (mut inputs, mut screened, mut target, mut weights, mut group) = (Vec::new(), Vec::new(), None, None, None);
+        let (mut inputs, mut screened, mut outcomes) = (Vec::new(), Vec::new(), Outcomes::default());
         for (mut column, &role) in table.take_columns().into_iter().zip(roles) {
             match (role, &column.values) {
                 (Role::Ignored, _) => {}
-                (Role::Target, _) => target = Some(column),
-                (Role::Weights, _) => weights = Some(column),
-                (Role::Group, _) => group = Some(column),
+                (Role::Target(task), _) => {
+                    outcomes.task = task;
+                    outcomes.targets.push((0, column));
+                }
+                (Role::FurtherTarget(rank), _) => outcomes.targets.push((1 + rank, column)),
+                (Role::Weights, _) => outcomes.weights = Some(column),
+                (Role::Exposure, _) => outcomes.exposure = Some(column),
+                (Role::Group, _) => outcomes.groups = Some(column),
                 (Role::Numeric, Values::Categorical(_)) => {
                     return Err(DataError::NotNumeric { role: role.phrase(), name: column.name });
                 }
@@ -102,7 +133,8 @@ impl<'a> Dataset<'a> {
             }
         }
         let inputs = table.with_columns(inputs)?;
-        Self::checked(inputs, target.ok_or(DataError::NoTarget)?, weights, group, extent)?.screened(&screened, extent)
+        outcomes.targets.sort_by_key(|target| target.0);
+        Self::checked(inputs, outcomes, extent)?.screened(&screened, extent)
     }
 
     /// Checks the rows, and drops those without a target or with a weight of zero. Every column stays an input.
@@ -113,56 +145,76 @@ impl<'a> Dataset<'a> {
         groups: Option<Column>,
     ) -> Result<Self, DataError> {
         let screened = vec![false; inputs.columns().len()];
-        Self::checked(inputs, target, weights, groups, Extent::Whole)?.screened(&screened, Extent::Whole)
+        let outcomes = Outcomes { targets: vec![(0, target)], weights, groups, ..Outcomes::default() };
+        Self::checked(inputs, outcomes, Extent::Whole)?.screened(&screened, Extent::Whole)
     }
 
-    fn checked(
-        inputs: Table<'a>,
-        target: Column,
-        weights: Option<Column>,
-        groups: Option<Column>,
-        extent: Extent,
-    ) -> Result<Self, DataError> {
-        let rows = inputs.rows();
-        let names: Vec<&str> = inputs.columns().iter().chain([&target]).map(|column| column.name.as_str()).collect();
+    fn checked(inputs: Table<'a>, outcomes: Outcomes, extent: Extent) -> Result<Self, DataError> {
+        let (Outcomes { targets, task, weights, exposure, groups }, rows) = (outcomes, inputs.rows());
+        let columns = Vec::from_iter(inputs.columns().iter().chain(targets.iter().map(|target| &target.1)));
+        let names = Vec::from_iter(columns.iter().map(|column| column.name.as_str()));
         find_names(&names, names.iter().copied())?;
         let check_finite = |column| check(&inputs, column, |_, x| x.is_infinite(), "the value is infinite");
         inputs.columns().par_iter().map(check_finite).collect::<Vec<_>>().into_iter().collect::<Result<(), _>>()?;
-        let Targets { values, weights } = Targets::new(&inputs, &target, weights.as_ref())?;
+
+        let (mut series, mut classes, mut row_weights, mut exposures) = (Vec::new(), None, None, None);
+        for (_, column) in &targets {
+            let values;
+            (classes, values) = values_of(&inputs, column, task, extent == Extent::Whole)?;
+            if classes.is_some() && (targets.len() > 1 || exposure.is_some()) {
+                return Err(DataError::ClassesAlone(column.name.clone()));
+            }
+            let mut own = Targets::with_values(&inputs, values, weights.as_ref())?;
+            exposures = exposure.as_ref().map(|column| own.per_exposure(&inputs, column)).transpose()?;
+            series.push(Series { name: column.name.clone(), values: own.values });
+            row_weights = own.weights;
+        }
+        let mut series = series.into_iter();
+        let Series { name, values } = series.next().ok_or(DataError::NoTarget)?;
         if extent == Extent::Whole {
-            let (mut summaries, columns) =
-                (Summaries::default(), Vec::from_iter(inputs.columns().iter().chain([&target])));
+            let mut summaries = Summaries::default();
             let found =
                 summaries.find(&columns, rows, Some(0)).into_iter().chain(summaries.is_first_a_total().then_some(0));
             if let Some(row) = found.into_iter().find(|&row| !values[row].is_nan()) {
                 let fault = "this row holds the sum or the mean of others; remove this row of totals";
-                return Err(DataError::Value { line: inputs.lines.line(row), name: target.name, fault });
+                return Err(DataError::Value { line: inputs.lines.line(row), name, fault });
             }
         }
         groups.iter().try_for_each(|groups| inputs.check_length(groups))?;
         let numbered = if extent == Extent::Whole { number_groups } else { hash_groups };
-        let all = Self(DatasetParts {
+        let kept = Self(DatasetParts {
             inputs,
-            target_name: target.name,
+            target_name: name,
             target: values,
-            weights,
+            classes,
+            further_targets: series.collect(),
+            exposure: exposure.zip(exposures).map(|(column, values)| Series { name: column.name, values }),
+            weights: row_weights,
             groups: groups.map(|groups| numbered(groups.values)),
             rows_without_target: 0,
             rows_without_weight: 0,
             skipped_columns: Vec::new(),
             lags: Lags::default(),
-        });
-        let rows_without_target = all.target.iter().filter(|y| y.is_nan()).count() as u64;
-        let is_kept = |&row: &usize| !all.target[row].is_nan() && all.weights.as_ref().is_none_or(|w| w[row] > 0.0);
-        match (0..rows).filter(is_kept).count() {
-            0 if extent == Extent::Whole => Err(DataError::NoRows(all.0.target_name)),
-            kept if kept == rows => Ok(all),
-            kept => {
-                let rows_without_weight = (rows - kept) as u64 - rows_without_target;
-                let kept: Vec<usize> = (0..rows).filter(is_kept).collect();
-                Ok(Self(DatasetParts { rows_without_target, rows_without_weight, ..all.select(&kept).0 }))
-            }
+        })
+        .without_empty_rows();
+        if kept.rows() == 0 && extent == Extent::Whole { Err(DataError::NoRows(kept.0.target_name)) } else { Ok(kept) }
+    }
+
+    /// Drops and counts the rows without any target, and those with a weight of zero.
+    fn without_empty_rows(self) -> Self {
+        let has_target =
+            |row: usize| !self.target[row].is_nan() || self.further_targets.iter().any(|own| !own.values[row].is_nan());
+        let is_kept = |&row: &usize| has_target(row) && self.weights.as_ref().is_none_or(|weights| weights[row] > 0.0);
+        if (0..self.rows()).all(|row| is_kept(&row)) {
+            return self;
         }
+        let kept = Vec::from_iter((0..self.rows()).filter(is_kept));
+        let without_target = (0..self.rows()).filter(|&row| !has_target(row)).count();
+        Self(DatasetParts {
+            rows_without_target: self.rows_without_target + without_target as u64,
+            rows_without_weight: self.rows_without_weight + (self.rows() - kept.len() - without_target) as u64,
+            ..self.select(&kept).0
+        })
     }
 
     /// Skips the identifiers among the inputs that `screened` marks, and merges the spellings of a whole table's labels.
@@ -236,66 +288,71 @@ impl<'a> Dataset<'a> {
         self.weights.as_deref()
     }
 
+    /// The number of columns to predict.
+    pub fn target_count(&self) -> usize {
+        1 + self.further_targets.len()
+    }
+
+    /// The rows that have one of the targets, with only that one. The first has the position 0.
+    pub fn for_target(&self, position: usize) -> Dataset<'_> {
+        let mut parts = DatasetParts { further_targets: Vec::new(), ..self.borrowed() };
+        if let Some(Series { name, values }) = position.checked_sub(1).map(|rank| &self.further_targets[rank]) {
+            (parts.target_name, parts.target) = (name.clone(), values.clone());
+        }
+        Dataset(parts).without_empty_rows()
+    }
+
+    /// The same rows as they were observed: with targets in place of rates, and the weights that they were given.
+    pub fn observed(&self) -> Dataset<'_> {
+        let mut parts = self.borrowed();
+        let exposures = parts.exposure.take().map(|own| own.values).unwrap_or_default();
+        for rates in parts.further_targets.iter_mut().map(|own| &mut own.values).chain([&mut parts.target]) {
+            for (rate, exposure) in rates.iter_mut().zip(&exposures) {
+                // A count comes back whole, whatever the division rounded.
+                let (total, whole) = (*rate * exposure, (*rate * exposure).round());
+                *rate = if whole / exposure == *rate { whole } else { total };
+            }
+        }
+        parts.weights.iter_mut().flatten().zip(&exposures).for_each(|(weight, exposure)| *weight /= exposure);
+        Dataset(parts)
+    }
+
+    /// A copy that borrows the numeric inputs.
+    fn borrowed(&self) -> DatasetParts<'_> {
+        DatasetParts {
+            inputs: self.inputs.borrowed(),
+            target_name: self.target_name.clone(),
+            target: self.target.clone(),
+            classes: self.classes.clone(),
+            further_targets: self.further_targets.clone(),
+            exposure: self.exposure.clone(),
+            weights: self.weights.clone(),
+            groups: self.groups.clone(),
+            skipped_columns: self.skipped_columns.clone(),
+            lags: self.lags.clone(),
+            ..self.0
+        }
+    }
+
     /// A copy of the given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Dataset<'static> {
         fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
             rows.iter().map(|&row| values[row]).collect()
         }
+        let series = |own: &Series| Series { name: own.name.clone(), values: pick(&own.values, rows) };
         Dataset(DatasetParts {
             inputs: self.inputs.select(rows),
             target_name: self.target_name.clone(),
             target: pick(&self.target, rows),
+            classes: self.classes.clone(),
+            further_targets: self.further_targets.iter().map(series).collect(),
+            exposure: self.exposure.as_ref().map(series),
             weights: self.weights.as_deref().map(|weights| pick(weights, rows)),
             groups: self.groups.as_deref().map(|groups| pick(groups, rows)),
             skipped_columns: self.skipped_columns.clone(),
             lags: self.lags.clone(),
             ..self.0
         })
-    }
-}
-
-/// A checked target with its weights. A row's target is finite or missing, and one that has a target has a weight ≥ 0.
-#[derive(Debug, Clone)]
-pub struct Targets {
-    /// One target a row.
-    pub values: Vec<f64>,
-    /// One weight a row.
-    pub weights: Option<Vec<f64>>,
-}
-
-impl Targets {
-    /// `table` gives the rows' number and lines.
-    pub fn new(table: &Table, target: &Column, weights: Option<&Column>) -> Result<Self, DataError> {
-        let numbers = |column: &Column, role: Role| {
-            table.check_length(column)?;
-            check(table, column, |_, x| x.is_infinite(), "the value is infinite")?;
-            let numbers = column.values.numbers().map(|numbers| numbers.to_vec());
-            numbers.ok_or_else(|| DataError::NotNumeric { role: role.phrase(), name: column.name.clone() })
-        };
-        let values = numbers(target, Role::Target)?;
-        let checked = |column| {
-            let weights = numbers(column, Role::Weights)?;
-            check(table, column, |_, weight| weight < 0.0, "a weight cannot be negative")?;
-            let is_missing = |row: usize, weight: f64| weight.is_nan() && !values[row].is_nan();
-            check(table, column, is_missing, "the weight is missing; a weight of 0 drops a row").map(|()| weights)
-        };
-        Ok(Self { weights: weights.map(checked).transpose()?, values })
-    }
-}
-
-fn check(
-    table: &Table,
-    column: &Column,
-    is_wrong: impl Fn(usize, f64) -> bool,
-    fault: &'static str,
-) -> Result<(), DataError> {
-    let first_wrong = |numbers: ArrayView1<f64>| match numbers.as_slice() {
-        Some(numbers) => numbers.iter().enumerate().position(|(row, &x)| is_wrong(row, x)),
-        None => numbers.iter().enumerate().position(|(row, &x)| is_wrong(row, x)),
-    };
-    match column.values.numbers().and_then(first_wrong) {
-        Some(row) => Err(DataError::Value { line: table.lines.line(row), name: column.name.clone(), fault }),
-        None => Ok(()),
     }
 }
 

@@ -7,6 +7,9 @@ pub const MAX_LAGS: usize = 2000;
 /// The most labels that an input may have. An identifier is skipped before this applies.
 pub const MAX_LABELS: usize = 1_000_000;
 
+/// The most classes that a target may have.
+pub const MAX_CLASSES: usize = 1000;
+
 /// Data that cannot be learned from.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum DataError {
@@ -50,6 +53,23 @@ pub enum DataError {
         /// What is wrong.
         fault: &'static str,
     },
+    /// There is nothing to tell apart.
+    #[error("the target {name:?} has only one class, {label:?}; a classifier needs at least two")]
+    OneClass {
+        /// The column.
+        name: String,
+        /// Its label.
+        label: String,
+    },
+    /// The target has more than [`MAX_CLASSES`] labels.
+    #[error("the target {0:?} has more than {MAX_CLASSES} classes")]
+    TooManyClasses(String),
+    /// The target is an identifier or free text.
+    #[error("the target {0:?} has another label in nearly every row, so it has no classes to learn")]
+    NoClasses(String),
+    /// Classes come with another target, or with an exposure.
+    #[error("column {0:?} holds classes, so it must be the only target, and cannot have an exposure")]
+    ClassesAlone(String),
     /// No column is left to predict.
     #[error("there is no column to predict")]
     NoTarget,
@@ -71,7 +91,11 @@ pub enum DataError {
 impl DataError {
     /// The setting that would help, if there is one.
     pub fn remedy(&self) -> Option<Remedy> {
-        matches!(self, Self::TooManyLabels(_)).then_some(Remedy::Ignore)
+        match self {
+            Self::TooManyLabels(_) => Some(Remedy::Ignore),
+            Self::OneClass { .. } | Self::TooManyClasses(_) | Self::NoClasses(_) => Some(Remedy::Target),
+            _ => None,
+        }
     }
 }
 

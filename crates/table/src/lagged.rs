@@ -21,7 +21,8 @@ impl Lagged {
         let columns = || table.columns().iter().zip(roles.iter().copied());
         let group = columns().find(|&(_, role)| role == Role::Group).map(|(column, _)| column);
         let runs = Runs::new(table.rows(), group.map(|group| &group.values));
-        let is_signal = |role| matches!(role, Role::Input | Role::Numeric | Role::Categorical | Role::Target);
+        let is_signal =
+            |role: Role| role.is_target() || matches!(role, Role::Input | Role::Numeric | Role::Categorical);
         let signals: Vec<_> = columns().filter(|&(_, role)| is_signal(role)).collect();
         let mut named = vec![Vec::new(); signals.len()];
         for range in ranges {
@@ -40,7 +41,7 @@ impl Lagged {
             }
             let ranges = if named.is_empty() { &general } else { named };
             let is_wanted = |steps: &usize| ranges.iter().any(|range| range.steps.contains(steps));
-            if role == Role::Target || ranges.is_empty() || is_wanted(&0) {
+            if role.is_target() || ranges.is_empty() || is_wanted(&0) {
                 built.push((column.clone(), role));
             }
             for steps in (1..=MAX_LAGS).filter(is_wanted) {
@@ -49,7 +50,8 @@ impl Lagged {
                 }
                 let lag = Lag { column: column.name.clone(), steps };
                 let lagged = Column { name: lag.name(), values: shifted(&column.values, &runs, steps) };
-                built.push((lagged, if role == Role::Target { Role::Numeric } else { role }));
+                let as_input = if lagged.values.numbers().is_some() { Role::Numeric } else { Role::Categorical };
+                built.push((lagged, if role.is_target() { as_input } else { role }));
                 terms.push(lag);
             }
         }

@@ -4,6 +4,7 @@
 //! table that has been split by them and checked. This crate neither fits nor opens files.
 
 mod builder;
+mod classes;
 mod dataset;
 mod error;
 mod identifiers;
@@ -17,20 +18,23 @@ mod roles;
 mod spellings;
 mod summaries;
 mod table;
+mod targets;
 pub mod time;
 mod want;
 
 pub use builder::TableBuilder;
-pub use dataset::{Dataset, DatasetParts, Extent, Targets};
-pub use error::{DataError, LagError, MAX_LABELS, MAX_LAGS};
+pub use classes::{Classes, LabelType};
+pub use dataset::{Dataset, DatasetParts, Extent, Series};
+pub use error::{DataError, LagError, MAX_CLASSES, MAX_LABELS, MAX_LAGS};
 pub use identifiers::{SkippedColumn, are_identifiers, counts_rows};
 pub use labels::{Labels, number_label};
 pub use lags::{Lag, LagRange, Lags, Runs};
 pub use names::{NameError, find_name, find_names};
 pub use precedents::Precedents;
 pub use remedy::Remedy;
-pub use roles::{Role, Roles};
+pub use roles::{Role, Roles, Task};
 pub use spellings::{LabelMatch, MISSING_MARKS, Spellings, find_labels};
 pub use summaries::{ColumnTotals, Summaries, is_summary_label};
 pub use table::{Column, Numbers, RowLines, Table, TableError, Units, Values};
+pub use targets::Targets;
 pub use want::{ExpectedColumns, Kind, Want};

@@ -168,6 +168,19 @@ impl<'a> Table<'a> {
         Ok(Table { has_missing_marks: self.has_missing_marks, units: self.units.clone(), ..table })
     }
 
+    /// A copy that borrows the numbers.
+    pub fn borrowed(&self) -> Table<'_> {
+        let columns = self.columns.iter().map(|Column { name, values }| {
+            let values = match values {
+                Values::Numeric(numbers) => Values::Numeric(numbers.view().into()),
+                Values::Time(seconds) => Values::Time(seconds.view().into()),
+                Values::Categorical(labels) => Values::Categorical(labels.clone()),
+            };
+            Column { name: name.clone(), values }
+        });
+        self.with_columns(columns.collect()).expect("the columns are equally long")
+    }
+
     /// Takes the columns out, and leaves the rows without any.
     pub(crate) fn take_columns(&mut self) -> Vec<Column<'a>> {
         std::mem::take(&mut self.columns)

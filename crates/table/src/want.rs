@@ -17,6 +17,8 @@ pub enum Want {
     Numbers,
     /// Numbers, in the column that is to be predicted. The error says so.
     Target,
+    /// Labels if the cells are words or flags, and otherwise the same.
+    NumbersOrClasses,
     /// Dates or timestamps. Any other cell is an error.
     Times,
     /// Labels, even where they look like numbers.
@@ -59,8 +61,10 @@ impl Kind {
 pub struct ExpectedColumns<'a> {
     /// Each input's name, in the model's order, and how to read it: [`Want::Blank`] if the model never looks at it.
     pub inputs: Vec<(&'a str, Want)>,
-    /// The name of the predicted column.
-    pub target: &'a str,
+    /// The names of the predicted columns.
+    pub targets: Vec<&'a str>,
+    /// The column that predictions are multiplied by, if the table has it.
+    pub exposure: Option<&'a str>,
     /// The inputs that are earlier values of a column.
     pub lags: &'a Lags,
     /// How the columns were read in training.

@@ -54,7 +54,7 @@ fn only_a_whole_table_is_merged() {
         let columns = vec![Column::categorical("k", ["Male", "Male", "MALE", "NA"]), Column::numeric("y", [1.0; 4])];
         let mut table = Table::new(columns).unwrap();
         table.has_missing_marks = has_missing_marks;
-        let data = Dataset::with_roles(table, &[Role::Input, Role::Target], extent).unwrap();
+        let data = Dataset::with_roles(table, &[Role::Input, Role::Target(Default::default())], extent).unwrap();
         let Values::Categorical(Labels { names, .. }) = &data.inputs.columns()[0].values else { unreachable!() };
         (names.join(" "), data.inputs.has_missing_marks)
     };

@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use opticom_adapt::folds;
 
 use crate::fit::fit_watched;
+use crate::goal::Goal;
 use crate::limits::{OnlyStop, with_threads};
 use crate::prepare::Codes;
 use crate::relation::Relation;
 use crate::rows::Extremes;
+use crate::scoring::score;
 use crate::{DataError, Dataset, Error, Method, Monitor, Options, Score};
 
 /// How often to split the rows, and into how many parts.
@@ -89,10 +91,12 @@ pub fn cross_validate_watched(
     let mut on_this_pool = Options { threads: None, ..options.clone() };
     let mut result = CrossValidation::default();
     let mut data = Cow::Borrowed(data);
-    if options.checked_method()? == Method::Adaptive {
-        let mut extremes = Extremes::default();
+    // A fold has too few rows to tell a code. Each of several targets has its own, which its fits look for.
+    if options.checked_method()? == Method::Adaptive && data.target_count() == 1 {
+        let (goal, mut extremes) = (Goal::new(&data, options)?, Extremes::default());
         extremes.add(&data.target, |row| data.inputs.lines.line(row));
-        let codes = Codes::new(&data.target, &extremes, options.missing_targets.as_deref());
+        goal.check_targets(&data.target_name, &extremes, options)?;
+        let codes = Codes::new(&data.target, &extremes, goal.missing_targets(options));
         let values = on_this_pool.missing_targets.insert(codes.values());
         if !values.is_empty() {
             let kept = Vec::from_iter((0..data.rows()).filter(|&row| !values.contains(&data.target[row])));
@@ -115,8 +119,7 @@ pub fn cross_validate_watched(
                 if monitor.should_stop() {
                     return Err(Error::Interrupted);
                 }
-                let test = data.select(&held_out);
-                let score = Score::new(&model.predict(&test.inputs)?.values, &test.target, test.weights());
+                let score = score(&model, &data.select(&held_out))?;
                 result.pooled.merge(&score);
                 result.folds.push(score);
                 let new: Vec<_> =

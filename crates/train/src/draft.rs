@@ -21,16 +21,25 @@ pub struct Draft {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Open {
     pub coordinates: Vec<Coordinate>,
-    pub loss: Loss,
-    pub units: Standardisation,
+    /// One for each head.
+    pub losses: Vec<(Loss, Standardisation)>,
+    /// Whether the predictions must add up to the targets' total.
+    pub keeps_total: bool,
     pub rules: RowRules,
     /// The rows that were searched, and their mean weight.
     pub searched_rows: usize,
     pub mean_weight: f64,
     /// The rows of the table, with or without a coded target.
     pub rows: u64,
-    /// The variance of the errors that validation cannot see.
-    pub unseen_variance: f64,
+    pub unseen: Unseen,
+}
+
+/// What new rows will have on top of the held-out errors.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Unseen {
+    pub variance: f64,
+    /// The same in the units of the model's own loss.
+    pub loss: f64,
 }
 
 /// A model that travels as the bytes of its file.

@@ -1,21 +1,19 @@
 //! The last stage of every method: what the report says of the rows and of the model.
 
 use opticom_model::ModelParts;
+use rayon::prelude::*;
 
 use crate::totals::Totals;
 use crate::{Dataset, Error, FitReport, Model, Options};
 
 /// Completes the model of `rows` rows, of which `data` has some or all. A mean prediction that is known is kept.
 pub(crate) fn finish(parts: ModelParts, data: &Dataset, rows: u64, options: &Options) -> Result<Model, Error> {
-    let mean =
-        parts.report.mean_prediction.map_or_else(|| Totals::of(&parts, data).map(|t| t.mean_prediction()), Ok)?;
     let mut report = FitReport {
         method: options.checked_method()?,
         rows,
         rows_without_target: data.rows_without_target,
         rows_without_weight: data.rows_without_weight,
         skipped_columns: data.skipped_columns.clone(),
-        mean_prediction: Some(mean).filter(|mean| mean.is_finite()),
         missing_marks: options.missing_marks.clone(),
         units: data.inputs.units.clone(),
         widens_intervals: true,
@@ -25,12 +23,23 @@ pub(crate) fn finish(parts: ModelParts, data: &Dataset, rows: u64, options: &Opt
         report.notes.push("one row shows no effect and no error, so the model only repeats its target".into());
     }
     let model = Model::new(ModelParts { lags: data.lags.clone(), report, ..parts })?;
-    let importances = opticom_explain::weighted_importances(&model, &data.inputs, data.weights(), options.seed)?;
-    Ok(model.with_importances(importances))
-}
-
-/// Drops the features that no grid reads.
-pub(crate) fn compact(mut parts: ModelParts) -> ModelParts {
-    let features = parts.grids.drop_unused_coordinates().into_iter().map(|used| parts.features[used].clone()).collect();
-    ModelParts { features, ..parts }
+    let of_head = |head: &Model| {
+        let known = head.report.mean_prediction;
+        let mean = known.map_or_else(|| Totals::of(head, data).map(|totals| totals.mean_prediction()), Ok)?;
+        let importances = opticom_explain::weighted_importances(head, &data.inputs, data.weights(), options.seed)?;
+        Ok(FitReport {
+            mean_prediction: Some(mean).filter(|mean| mean.is_finite()),
+            importances,
+            ..head.report.clone()
+        })
+    };
+    let reports = model.regressions().par_iter().map(of_head).collect::<Result<Vec<_>, Error>>()?;
+    let mut parts = model.into_parts();
+    match &reports[..] {
+        [only] => {
+            (parts.report.mean_prediction, parts.report.importances) = (only.mean_prediction, only.importances.clone())
+        }
+        _ => parts.report.set_heads(reports),
+    }
+    Ok(Model::new(parts)?)
 }

@@ -4,19 +4,24 @@
 //! picks up spurious ones early, and spends the rest of its work undoing them. So quick fits first drop the least
 //! important inputs for as long as the held-out error allows, and the real fit sees only the others.
 
-use opticom_model::Feature;
-
 use crate::describe::describe;
+use crate::goal::Goal;
 use crate::{Dataset, DatasetParts, Effort, Error, Model, Monitor, Options, Table, Tuning, local};
 
 /// The adaptive method on the inputs that help. The others stay in the model, unused, unless its size is limited.
 pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
-    let quick = Options { effort: Effort::Fast, ..options.clone() };
+    let monotone = Goal::new(data, options)?;
+    let on = |data: &Dataset, effort| {
+        let present =
+            |names: &[String]| Vec::from_iter(names.iter().filter(|own| data.inputs.column(own).is_ok()).cloned());
+        let (increasing, decreasing) = (present(&monotone.increasing), present(&monotone.decreasing));
+        local::fit(data, &Options { effort, increasing, decreasing, ..options.clone() }, monitor)
+    };
     let (mut kept, mut lowest, mut best) = (Vec::from_iter(0..data.inputs.columns().len()), f64::INFINITY, None);
     loop {
         let narrow = with_inputs(data, &kept)?;
-        let pilot = local::fit(&narrow, &quick, monitor)?;
-        let error = pilot.report.estimated_rmse.unwrap_or(f64::INFINITY);
+        let pilot = on(&narrow, Effort::Fast)?;
+        let error = pilot.report.estimated_loss.map_or(f64::INFINITY, f64::sqrt);
         let mut ranked: Vec<_> = pilot.report.importances.iter().copied().zip(kept.iter().copied()).collect();
         if best.is_none() || error <= options.tuning.lag_tolerance * lowest {
             best = Some((kept, pilot));
@@ -32,19 +37,21 @@ pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> R
     }
     let (kept, pilot) = best.expect("the first pilot is always kept");
     let is_final = options.effort == Effort::Fast || monitor.should_stop();
-    let model = if is_final { pilot } else { local::fit(&with_inputs(data, &kept)?, options, monitor)? };
+    let model = if is_final { pilot } else { on(&with_inputs(data, &kept)?, options.effort)? };
     if options.max_size.is_some() {
         return Ok(model);
     }
     let mut parts = model.into_parts();
-    let shares = std::mem::replace(&mut parts.report.importances, vec![0.0; data.inputs.columns().len()]);
-    kept.iter().zip(shares).for_each(|(&position, share)| parts.report.importances[position] = share);
+    for all in parts.report.heads.iter_mut().map(|head| &mut head.importances).chain([&mut parts.report.importances]) {
+        let shares = std::mem::replace(all, vec![0.0; data.inputs.columns().len()]);
+        kept.iter().zip(shares).for_each(|(&position, share)| all[position] = share);
+    }
     let fitted = std::mem::replace(&mut parts.inputs, describe(&data.inputs, data.weights()));
     kept.iter().zip(fitted).for_each(|(&position, input)| parts.inputs[position] = input);
-    for feature in parts.features.iter_mut().chain(parts.spread.iter_mut().flat_map(|spread| &mut spread.features)) {
-        let (Feature::Number { input, .. } | Feature::Label { input, .. }) = feature;
+    let spreads = parts.heads.iter_mut().flat_map(|head| &mut head.spread);
+    for feature in parts.features.iter_mut().chain(spreads.flat_map(|spread| &mut spread.features)) {
         // The place after the last input is the prediction's.
-        *input = kept.get(*input).copied().unwrap_or(parts.inputs.len());
+        feature.set_input(kept.get(feature.input()).copied().unwrap_or(parts.inputs.len()));
     }
     Ok(Model::new(parts)?)
 }

@@ -42,7 +42,7 @@ impl Source for Local<'_, '_> {
 
 /// The adaptive method on a table in memory.
 pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
-    if !Budget::needs_sample(options, data.inputs.columns().len(), data.rows()) {
+    if !Budget::needs_sample(options, data) {
         return run(&Local { sample: Sample::whole(Cow::Borrowed(data)), chunks: None, options }, options, monitor);
     }
     let mut survey = Survey::new(Schema::of(data), options, Some(data.rows() as u64));
@@ -52,7 +52,11 @@ pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> R
     let mut parts = sample.data.into_owned().into_parts();
     parts.lags = data.lags.clone();
     sample.data = Cow::Owned(Dataset::from_checked(parts));
-    let chunks = sample.population.as_ref().map(|all| InMemory::new(data, &all.inputs, 0)).transpose()?;
+    let chunks = sample
+        .population
+        .as_ref()
+        .map(|all| InMemory::new(data, &all.inputs, sample.data.classes.as_ref(), 0))
+        .transpose()?;
     run(&Local { sample, chunks: chunks.as_ref().map(|chunks| chunks as _), options }, options, monitor)
 }
 

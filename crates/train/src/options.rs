@@ -3,14 +3,28 @@
 use std::time::Duration;
 
 use opticom_adapt::Plan;
+use opticom_model::Objective;
 
 use crate::{Basis, Dataset, Effort, Extrapolation, Method, Tuning};
+
+/// Every half percent.
+const MAX_QUANTILES: usize = 199;
 
 /// How to fit. Write `Options { effort: Effort::Fast, ..Options::default() }`; a fit checks them before it starts.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Options {
     /// Left unset, it is adaptive, or opticom once `level`, `lambda` or `basis` is given.
     pub method: Option<Method>,
+    /// A regression's loss. Left unset, it is the squared error, or what `quantiles`, `power` or an exposure imply.
+    pub loss: Option<Objective>,
+    /// The variance power of Tweedie's loss, from 1 to 2. Left unset, it is 1.5.
+    pub power: Option<f64>,
+    /// The levels of the quantiles to fit, in any order. Under the quantile loss, none means 0.5.
+    pub quantiles: Vec<f64>,
+    /// Numeric inputs with which the prediction never falls. Of two classes, that is the probability of the second.
+    pub increasing: Vec<String>,
+    /// Those with which it never rises.
+    pub decreasing: Vec<String>,
     /// The paper's level n. Left unset, it is chosen on held-out rows.
     pub level: Option<u8>,
     /// The highest level that the paper's methods may choose.
@@ -65,6 +79,26 @@ pub enum OptionsError {
     /// Rows cannot be both independent and in time order.
     #[error("rows cannot be independent and also be validated forward")]
     IndependentAndForward,
+    /// One of the paper's methods was asked for more than least squares.
+    #[error("the paper's methods only fit the squared error; {0} the adaptive method")]
+    OnlySquares(&'static str),
+    /// Tweedie's power is out of its range.
+    #[error("Tweedie's power must lie from 1 to 2, not be {0}")]
+    Power(f64),
+    /// A level is no probability.
+    #[error("a quantile must lie between 0 and 1, such as 0.9, and not be {0}")]
+    Level(f64),
+    /// The settings do not suit the loss or the target.
+    #[error("{0}")]
+    Loss(&'static str),
+    /// An input cannot be monotone.
+    #[error("column {name:?} cannot be monotone: {fault}")]
+    Monotone {
+        /// The name that was given.
+        name: String,
+        /// Why not.
+        fault: String,
+    },
     /// No thread would do the work.
     #[error("at least one thread is needed")]
     NoThreads,
@@ -78,11 +112,35 @@ impl Options {
         plan.with_memory(self.memory.unwrap_or(u64::MAX))
     }
 
+    /// The loss that the settings name or imply, if they do.
+    pub fn checked_loss(&self) -> Result<Option<Objective>, OptionsError> {
+        let implied =
+            (!self.quantiles.is_empty()).then_some(Objective::Quantile).or(self.power.map(|_| Objective::Tweedie));
+        match (self.loss.or(implied), self.power, self.quantiles.iter().find(|&&level| !(0.0 < level && level < 1.0))) {
+            (_, _, Some(&level)) => Err(OptionsError::Level(level)),
+            (_, Some(power), _) if !(1.0..=2.0).contains(&power) => Err(OptionsError::Power(power)),
+            (loss, Some(_), _) if loss != Some(Objective::Tweedie) => {
+                Err(OptionsError::Loss("a power belongs to Tweedie's loss"))
+            }
+            (loss, ..) if loss != Some(Objective::Quantile) && !self.quantiles.is_empty() => {
+                Err(OptionsError::Loss("quantiles belong to the quantile loss"))
+            }
+            _ if self.quantiles.len() > MAX_QUANTILES => Err(OptionsError::Loss("at most 199 quantiles can be fitted")),
+            (loss, ..) => Ok(loss),
+        }
+    }
+
     /// Checks the settings, and returns the method that they name or imply.
     pub fn checked_method(&self) -> Result<Method, OptionsError> {
         let paper = self.level.is_some() || self.lambda.is_some() || self.basis.is_some();
         let method = self.method.unwrap_or(if paper { Method::Opticom } else { Method::Adaptive });
+        let loss = self.checked_loss()?;
+        let is_monotone = !(self.increasing.is_empty() && self.decreasing.is_empty());
         match self.lambda {
+            _ if method != Method::Adaptive && loss.is_some_and(|loss| loss != Objective::Squared) => {
+                Err(OptionsError::OnlySquares("other losses need"))
+            }
+            _ if method != Method::Adaptive && is_monotone => Err(OptionsError::OnlySquares("monotone inputs need")),
             Some(lambda) if !(lambda.is_finite() && lambda > 0.0) => Err(OptionsError::Lambda(lambda)),
             _ if paper && method == Method::Adaptive => Err(OptionsError::NotAdaptive),
             _ if self.max_size.is_some() && method != Method::Adaptive => Err(OptionsError::SizeOfPaperMethod),

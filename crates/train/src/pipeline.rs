@@ -8,9 +8,9 @@ use opticom_store::encoded_size;
 use serde::{Deserialize, Serialize};
 
 use crate::draft::{Draft, Open, Sent};
-use crate::finish::compact;
 use crate::limits::within_limits;
 use crate::refine::{self, Step};
+use crate::size::with_trends;
 use crate::{Error, Method, Model, Monitor, Options};
 
 /// Rows, wherever they lie. Whatever crosses this trait is a [`Message`](crate::stream::Message), and holds no row.
@@ -47,13 +47,13 @@ pub fn train(source: &dyn Source, options: &Options, monitor: &dyn Monitor) -> R
 
 pub(crate) fn run(source: &dyn Source, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
     let Draft { model: Sent(draft), open } = source.run(Task(Stage::Search), monitor)?;
-    let Some(open) = open else { return Ok(draft) };
+    let Some(open) = open else { return Ok(with_trends(draft)) };
     let [model, twin] = refine::refine(&draft, &open, options, monitor, |step| source.sum(step, monitor))?;
     let stage = Stage::Calibrate { model: Sent(model).into(), twin: Sent(twin).into(), open: open.into() };
-    let Sent(model) = source.run(Task(stage), monitor)?.model;
+    let model = with_trends(source.run(Task(stage), monitor)?.model.0);
     if options.max_size.is_none_or(|limit| encoded_size(&model) <= limit) {
         return Ok(model);
     }
     // The size limit left no room for what the passes found. The draft fits, and its report describes it.
-    Ok(Model::new(compact(ModelParts::clone(&draft)))?)
+    Ok(with_trends(Model::new(ModelParts::clone(&draft).compact())?))
 }

@@ -1,27 +1,30 @@
-//! The second stage: chooses the link, searches the prepared rows, and calibrates the result on its held-out values.
+//! The second stage: searches the prepared rows, and calibrates the result on its held-out values.
 
-use opticom_adapt::{Fit, Plan, Problem, fit_with_loss};
-use opticom_loss::Loss;
-use opticom_model::{AdaptiveReport, Extrapolation, Input, Link, ModelParts, Output};
+use ndarray::Array2;
+use opticom_model::{AdaptiveReport, Extrapolation, Head, Input, Link, ModelParts, Objective, Output};
 
-use crate::calibrate::{self, HeldOut, Refit};
-use crate::draft::{Draft, Open, Sent};
-use crate::finish::{compact, finish};
+use crate::calibrate::{self, Refit};
+use crate::draft::{Draft, Open, Sent, Unseen};
+use crate::finish::finish;
+use crate::goal::Goal;
+use crate::learn::{Learned, learn};
 use crate::prepare::{Prepared, Views};
 use crate::rows::Sample;
 use crate::size::{self, Allowance};
 use crate::totals::Totals;
-use crate::{Error, FitReport, Model, Monitor, Options, Score};
+use crate::{Dataset, Error, FitReport, Model, Monitor, Options, Score, Tuning};
 
 pub(crate) fn run(sample: &Sample, options: &Options, monitor: &dyn Monitor, refit: Refit) -> Result<Draft, Error> {
-    let prepared = Prepared::new(sample, options);
+    let goal = Goal::new(&sample.data, options)?;
+    goal.check_targets(&sample.data.target_name, &sample.extremes, options)?;
+    let prepared = Prepared::new(sample, &goal, options);
     if prepared.data.rows() == 0 {
         return Err(crate::DataError::NoRows(sample.data.target_name.clone()).into());
     }
     let drift = std::cell::OnceCell::new();
     let attempt = |allowance| {
         let drift = || drift.get_or_init(|| calibrate::drift(&prepared, options, refit)).to_owned();
-        search(sample, &prepared, allowance, options, monitor, drift)
+        search(sample, (&prepared, &goal), allowance, options, monitor, drift)
     };
     // The passes get a third of a size limit, if the search can do without it.
     let limits = [options.max_size.map(|limit| limit / 3 * 2), options.max_size];
@@ -31,57 +34,51 @@ pub(crate) fn run(sample: &Sample, options: &Options, monitor: &dyn Monitor, ref
     }
 }
 
-/// One model within the allowance. `drift` gives the variance that the passing of time adds to its errors.
+/// One model within the allowance. `drift` gives what the passing of time adds to its errors.
 fn search(
     sample: &Sample,
-    prepared: &Prepared,
+    (prepared, goal): (&Prepared, &Goal),
     allowance: Allowance,
     options: &Options,
     monitor: &dyn Monitor,
-    drift: impl Fn() -> f64,
+    drift: impl Fn() -> Unseen,
 ) -> Result<Draft, Error> {
-    let Prepared { data, inputs, codes, rules, notes, .. } = prepared;
-    let may_continue = options.extrapolation == Extrapolation::Hold && !options.always_hold;
+    let Prepared { data, inputs, codes, rules, .. } = prepared;
+    let is_plain = data.classes.is_none() && !goal.has_exposure;
+    let may_continue = is_plain && options.extrapolation == Extrapolation::Hold && !options.always_hold;
     let has_margins = may_continue && inputs.iter().filter_map(Input::numeric).count() > options.tuning.held_inputs;
-    let views = Views::new(inputs, data, &options.tuning, allowance.is_ample(), has_margins)?;
-    let (problem, plan) = (views.problem(data), allowance.limit(options.plan(data)));
-    let (loss, Fit { offset, grids, held_out: mut scores, audited, trials, stopped, .. }) =
-        with_best_link(&problem, &plan, options, monitor)?;
+    let views = Views::new(inputs, data, goal, &options.tuning, [allowance.is_ample(), has_margins])?;
+    let (problem, plan) = (views.problem(data), options.plan(data));
+    let classes = data.classes.as_ref().map_or(0, |own| own.labels.len());
+    let plan = allowance.limit(if classes > 0 { plan.for_classes(classes) } else { plan });
+    let mut learned = learn(&problem, &plan, goal, classes, options, monitor)?;
+    let (coordinates, stopped) = (problem.coordinates.to_vec(), learned.fits[0].stopped);
 
-    let adaptive =
-        AdaptiveReport { trials, audit_rows: 0, wild_lines: allowance.some(codes.lines()), stopped_early: stopped };
-    let report = FitReport {
-        target_deviation: Score::new(&data.target, &data.target, data.weights()).target_deviation(),
-        missing_targets: codes.values(),
-        notes: notes.clone(),
-        adaptive: Some(adaptive),
-        ..FitReport::default()
-    };
-    let link = if loss == Loss::Squared { Link::Identity } else { Link::Log { shift: 0.0 } };
-    let predictions = |scores: &[f64]| Vec::from_iter(scores.iter().map(|&score| loss.mean(score)));
-    let [floor, ceiling] = calibrate::bounds(&codes.extremes, sample.rows(), link, data, &predictions(&scores));
-    let coordinates = problem.coordinates.to_vec();
     let mut parts = ModelParts {
-        target: data.target_name.clone(),
         inputs: inputs.clone(),
         features: views.into_features(),
-        grids,
-        output: Output { offset, link, floor, ceiling },
+        report: report(&learned, prepared, goal, allowance),
+        heads: heads(&mut learned, prepared, goal, sample.rows()),
+        response: goal.response(data),
+        exposure: data.exposure.as_ref().map(|own| own.name.clone()),
         extrapolation: options.extrapolation,
-        spread: None,
         lags: data.lags.clone(),
-        report,
     };
     // The passes need a feature for each coordinate.
     if sample.population.is_none() {
-        parts = compact(parts);
+        parts = parts.compact();
     }
-    let change = Totals::of(&parts, data)?.restore(&mut parts);
-    scores.iter_mut().for_each(|score| *score = loss.mean(*score + change).clamp(floor, ceiling));
+    let change = if goal.is_mean() { Totals::of(&parts, data)?.restore(&mut parts) } else { 0.0 };
+    let outputs = held_out_outputs(&parts, &learned, change);
 
-    let model = Model::new(parts)?;
-    let unseen_variance = drift() + calibrate::between_levels(&model, data, options)?;
-    let continues = has_margins && !stopped && calibrate::holding_harms(&model, data, &scores)?;
+    let (model, mut unseen) = (Model::new(parts)?, drift());
+    if is_plain {
+        let variance = calibrate::between_levels(&model, data, options)?;
+        unseen.variance += variance;
+        unseen.loss += if goal.loss == Objective::Squared { variance } else { 0.0 };
+    }
+    let predictions = || outputs.column(model.response.lead()).to_vec();
+    let continues = has_margins && !stopped && calibrate::holding_harms(&model, data, &predictions())?;
     let mut parts =
         if has_margins && !continues { model.with_extrapolation(Extrapolation::Hold) } else { model }.into_parts();
     if continues {
@@ -89,54 +86,101 @@ fn search(
             "holding so many inputs at their edges would spoil the model, so its linear part goes a little beyond";
         parts.report.notes.push(note.into());
     }
-    let held_out = HeldOut { predictions: &scores, audited: &audited, unseen_variance };
-    calibrate::measure(&mut parts, data, &held_out, &codes.extremes, allowance, options)?;
+    let held_out = (outputs, &learned.fits[0].audited[..], unseen);
+    calibrate::measure(&mut parts, data, held_out, &codes.extremes, allowance, options)?;
     allowance.thin(&mut parts.inputs);
     let model: Model = finish(parts, data, sample.rows() - codes.rows(), options)?;
     let open = sample.population.as_ref().map(|all| Open {
         coordinates,
-        loss,
-        units: loss.standardisation(&data.target),
+        losses: learned.fits.iter().map(|fit| (fit.loss, fit.units)).collect(),
+        keeps_total: goal.is_mean(),
         rules: rules.clone(),
         searched_rows: data.rows(),
         mean_weight: sample.data.weights().map_or(1.0, |weights| {
             weights.iter().map(|weight| weight.min(rules.heaviest) / weights.len() as f64).sum()
         }),
         rows: all.rows,
-        unseen_variance,
+        unseen,
     });
     Ok(Draft { model: Sent(model), open })
 }
 
-/// Fits a mean by squared error, or with a log link if two short searches prefer that.
-fn with_best_link(
-    problem: &Problem,
-    plan: &Plan,
-    options: &Options,
-    monitor: &dyn Monitor,
-) -> Result<(Loss, Fit), Error> {
-    let (tuning, highest) = (&options.tuning, problem.target.iter().copied().fold(0.0, f64::max));
-    let fit =
-        |loss: Loss, plan: &Plan| Ok::<_, Error>((loss, fit_with_loss(problem, loss, plan, monitor)?.swap_remove(0)));
-    let error = |(loss, fit): &(Loss, Fit)| {
-        let predictions = Vec::from_iter(fit.held_out.iter().map(|&score| loss.mean(score).clamp(0.0, highest)));
-        Score::new(&predictions, problem.target, problem.weights).mse()
+/// Takes the grids out of the fits, and gives each the bounds that its predictions have.
+fn heads(learned: &mut Learned, Prepared { data, codes, .. }: &Prepared, goal: &Goal, rows: u64) -> Vec<Head> {
+    let (link, first, extremes) = (learned.link, &learned.fits[0], &codes.extremes);
+    let runaway = Tuning::RUNAWAY * extremes.0[1].first().map_or(0.0, |highest| highest.value);
+    let [floor, ceiling] = match goal.loss {
+        Objective::LogLoss => [f64::NEG_INFINITY, f64::INFINITY],
+        _ if goal.power.is_some() => [Tuning::LEAST_RATE * first.units.scale, runaway],
+        Objective::Squared => {
+            let predictions = Vec::from_iter(first.held_out.iter().map(|&score| first.loss.mean(score)));
+            calibrate::bounds(extremes, rows, link, data, &predictions)
+        }
+        _ => {
+            let [floor, ceiling] = calibrate::natural(extremes, rows);
+            [floor, if link == Link::Identity { ceiling } else { ceiling.min(runaway) }]
+        }
     };
-    if !(problem.target.iter().all(|&y| y >= 0.0) && skewness(problem.target, highest) > tuning.log_skewness) {
-        return fit(Loss::Squared, plan);
-    }
-    let (short, tweedie) = (plan.pilot(problem.target.len()), Loss::Tweedie { power: tuning.variance_power });
-    let (plain, logged) = rayon::join(|| fit(Loss::Squared, &short), || fit(tweedie, &short));
-    let (plain, logged) = (plain?, logged?);
-    let mut pilot = if error(&logged) < tuning.log_preference * error(&plain) { logged } else { plain };
-    let full = fit(pilot.0, plan)?;
-    pilot.1.stopped = full.1.stopped;
-    Ok(if full.1.stopped && error(&pilot) < error(&full) { pilot } else { full })
+    let head = |fit: &mut opticom_adapt::Fit| Head {
+        target: data.target_name.clone(),
+        grids: std::mem::take(&mut fit.grids),
+        output: Output { offset: fit.offset, link, floor, ceiling },
+        spread: None,
+    };
+    learned.fits.iter_mut().map(head).collect()
 }
 
-/// NaN if all targets are equal. `scale` keeps their cubes finite.
-fn skewness(targets: &[f64], scale: f64) -> f64 {
-    let mean_of = |of: &dyn Fn(f64) -> f64| targets.iter().map(|y| of(y / scale)).sum::<f64>() / targets.len() as f64;
-    let mean = mean_of(&|y| y);
-    mean_of(&|y| (y - mean).powi(3)) / mean_of(&|y| (y - mean).powi(2)).powf(1.5)
+/// Each row's outputs by models that never saw it, once the offset has moved by `change`.
+fn held_out_outputs(model: &ModelParts, learned: &Learned, change: f64) -> Array2<f64> {
+    let width = model.output_count();
+    let mut outputs = Array2::zeros((learned.fits[0].held_out.len(), width));
+    for (row, mut own) in outputs.rows_mut().into_iter().enumerate() {
+        let own = own.as_slice_mut().expect("a row is contiguous");
+        for ((value, head), fit) in own[width - model.heads.len()..].iter_mut().zip(&model.heads).zip(&learned.fits) {
+            *value = Output { offset: change, ..head.output }.apply(fit.held_out[row]);
+        }
+        model.response.join(own);
+    }
+    outputs
+}
+
+fn report(
+    learned: &Learned,
+    Prepared { data, codes, notes, .. }: &Prepared,
+    goal: &Goal,
+    allowance: Allowance,
+) -> FitReport {
+    let (first, observed) = (&learned.fits[0], data.exposure.as_ref().map(|_| data.observed()));
+    let (observed, wild_lines) = (observed.as_ref().unwrap_or(data), allowance.some(codes.lines()));
+    let deviation = || Score::new(&observed.target, &observed.target, observed.weights()).target_deviation();
+    FitReport {
+        loss: goal.loss,
+        loss_parameter: match first.loss {
+            opticom_loss::Loss::Huber { threshold } => Some(first.units.scale * f64::from(threshold)),
+            _ => goal.power.filter(|_| goal.loss == Objective::Tweedie),
+        },
+        increasing: goal.increasing.clone(),
+        decreasing: goal.decreasing.clone(),
+        target_deviation: if data.classes.is_some() { 0.0 } else { deviation() },
+        class_shares: class_shares(data),
+        missing_targets: codes.values(),
+        notes: notes.clone(),
+        adaptive: Some(AdaptiveReport {
+            trials: first.trials,
+            audit_rows: 0,
+            wild_lines,
+            stopped_early: first.stopped,
+        }),
+        ..FitReport::default()
+    }
+}
+
+fn class_shares(data: &Dataset) -> Vec<f64> {
+    let Some(classes) = &data.classes else { return Vec::new() };
+    let mut sums = vec![0.0; classes.labels.len()];
+    for (row, &class) in data.target.iter().enumerate() {
+        sums[class as usize] += data.weights().map_or(1.0, |weights| weights[row]);
+    }
+    let total: f64 = sums.iter().sum();
+    sums.into_iter().map(|sum| sum / total).collect()
 }

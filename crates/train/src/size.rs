@@ -1,13 +1,12 @@
 //! Keeps a model's file within a limit.
 
 use opticom_adapt::Plan;
-use opticom_model::{Input, InputKind, ModelParts};
+use opticom_model::{Extrapolation, Input, InputKind, Model};
 use opticom_store::encoded_size;
 
 use crate::Error;
 use crate::Tuning;
 use crate::draft::Draft;
-use crate::finish::compact;
 
 /// A stored node takes four bytes, and its share of the rest about one more.
 const BYTES_PER_NODE: u64 = 5;
@@ -54,9 +53,15 @@ impl Allowance {
     }
 }
 
-/// The size of the file of a model that may have unused features.
-pub(crate) fn bytes(model: &ModelParts) -> u64 {
-    encoded_size(&compact(model.clone()))
+/// The model with the grids that its rule outside the training range needs, which are measured on the others.
+pub(crate) fn with_trends(model: Model) -> Model {
+    let needs_grids = model.extrapolation == Extrapolation::Linear && !model.continues_each_rows_trend();
+    if needs_grids { model.with_extrapolation(Extrapolation::Linear) } else { model }
+}
+
+/// The size of the file of a model that may have unused features, and lacks those grids.
+pub(crate) fn bytes(model: &Model) -> u64 {
+    encoded_size(&with_trends(model.clone()).into_parts().compact())
 }
 
 /// Calls `fit` with smaller and smaller allowances until the model's file is small enough.
@@ -72,7 +77,7 @@ pub(crate) fn within(max_size: Option<u64>, fit: impl Fn(Allowance) -> Result<Dr
         if nodes == 0 {
             return Err(Error::TooSmall { limit, needed: size });
         }
-        let used = nodes.min(draft.model.0.grids.stored_nodes());
+        let used = nodes.min(draft.model.0.stored_nodes());
         allowance.0 =
             Some(used.saturating_sub(((size - limit) / BYTES_PER_NODE) as usize).clamp(used / 2, used * 4 / 5));
     }

@@ -21,6 +21,11 @@ pub struct Tuning {
     /// error in an input cannot steer a polynomial.
     pub fence: f64,
 
+    /// Whether dates offer their hour, weekday and day of the year.
+    pub cycles: bool,
+
+    /// The work on the quantiles of the residuals, as a share of that on their centre. Spread is simpler than location.
+    pub quantile_work: f64,
     /// A log link is tried above this skewness: that of a log-normal target which varies by a quarter. Over less, an
     /// exponential is nearly a line.
     pub log_skewness: f64,
@@ -60,6 +65,8 @@ impl Default for Tuning {
             magnifying_power: 0.4,
             magnified_inputs: 64,
             fence: 4.0,
+            cycles: true,
+            quantile_work: 0.6,
             log_skewness: 0.75,
             log_preference: 1.05,
             variance_power: 1.5,
@@ -105,6 +112,12 @@ impl Tuning {
     /// A log link stops at this many times the highest target. Where inputs combine as in no training row, the exponential
     /// could otherwise run away.
     pub(crate) const RUNAWAY: f64 = 4.0;
+    /// A log link stops at this share of the mean target, so that no prediction is zero.
+    pub(crate) const LEAST_RATE: f64 = 1e-9;
+    /// The factors on log-odds that calibration may choose. Classes that are separable would ask for any.
+    pub(crate) const TEMPERATURES: [f64; 2] = [0.5, 1.5];
+    /// A cycle is offered if the dates span this many of its periods. Within one, the date itself says as much.
+    pub(crate) const PERIODS: f64 = 1.1;
     /// The rows at each end of an input that stand for new rows beyond it. One alone may lie next to another by chance.
     pub(crate) const OUTERMOST: usize = 3;
     /// Fewer rows cannot tell one size of error from another, nor that targets are always whole.

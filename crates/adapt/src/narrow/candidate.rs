@@ -31,17 +31,28 @@ impl Candidate {
         Shape::new(self.axes.iter().map(|&(axis, coordinate)| (coordinate, axis))).expect("cost() bounds the size")
     }
 
-    /// The work of one trial in about processor cycles, or `None` if the grid is too large for the rows.
+    /// The work of one trial for one output, or `None` if the grid is too large for the rows.
     pub fn cost(&self, rows: usize) -> Option<f64> {
-        let lines = self.axes.iter().filter(|(axis, _)| axis.level().is_some()).count();
-        let nodes: f64 = self.axes.iter().map(|(axis, _)| axis.nodes() as f64).product();
-        let (corners, neighbours) = (2_f64.powi(lines as i32), 3_f64.powi(lines as i32));
-        let solve = nodes * (neighbours + if self.penalty == Penalty::Curvature { 90.0 } else { 30.0 }) * 10.0;
+        let (lines, nodes) = self.size();
         let fits = (1..=MAX_LINES + 1).contains(&self.axes.len())
             && lines <= MAX_LINES
             && nodes <= 2.0 * rows as f64 + 200.0
-            && (nodes * corners <= MAX_ENTRIES as f64 || self.axes.len() == 1);
-        fits.then_some(rows as f64 * (8.0 + 2.5 * corners) + solve + 2e4)
+            && (nodes * 2_f64.powi(lines as i32) <= MAX_ENTRIES as f64 || self.axes.len() == 1);
+        fits.then(|| self.work(rows, 1))
+    }
+
+    /// About the processor cycles of a trial for so many outputs, which pass over so many rows between them.
+    pub fn work(&self, rows: usize, outputs: usize) -> f64 {
+        let (lines, nodes) = self.size();
+        let (corners, neighbours) = (2_f64.powi(lines as i32), 3_f64.powi(lines as i32));
+        let solve = nodes * (neighbours + if self.penalty == Penalty::Curvature { 90.0 } else { 30.0 }) * 10.0;
+        rows as f64 * (8.0 + 2.5 * corners) + outputs as f64 * (solve + 2e4)
+    }
+
+    /// The lines and the nodes.
+    fn size(&self) -> (usize, f64) {
+        let lines = self.axes.iter().filter(|(axis, _)| axis.level().is_some()).count();
+        (lines, self.axes.iter().map(|(axis, _)| axis.nodes() as f64).product())
     }
 
     /// The grids one move away, each with a guess of its gain as a share of this grid's.

@@ -36,11 +36,8 @@ impl GramCache {
             return gram.clone();
         }
         let kept = lock().old.remove(shape);
-        let gram = kept.unwrap_or_else(|| {
-            let (mut gram, split) = (CellGram::new(shape), &state.split);
-            gram.add_classed_rows(shape, state.problem.points, (&split.classes, &state.hessians), &split.trains);
-            Arc::new(gram)
-        });
+        let State { hessians, problem, split, .. } = state;
+        let gram = kept.unwrap_or_else(|| hessians.gram(shape, problem.points, &split.classes, split).into());
         let mut cache = lock();
         cache.young_bytes += gram.bytes();
         if cache.young_bytes > self.generation_bytes {

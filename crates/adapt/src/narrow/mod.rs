@@ -22,7 +22,7 @@ use crate::penalty::Penalty;
 use crate::polynomial::{self, Polynomial};
 use crate::screen::Screen;
 use crate::search::Search;
-use crate::state::Trial;
+use crate::trial::Trial;
 use crate::{Role, Tuning};
 
 /// Standardised residuals with a smaller mean square are single precision's rounding errors.
@@ -103,6 +103,10 @@ impl<'s, 'a> Stage<'s, 'a> {
         self.search.progress.add(work, trials);
     }
 
+    fn work(&self, candidate: &Candidate) -> f64 {
+        candidate.work(self.search.state.active_rows(), self.search.state.outputs.len())
+    }
+
     /// Queues a coarse grid on each coordinate, and finer ones on the main views. They go first if two rounds or so can
     /// try them all. Otherwise screening decides, which sees lines better than labels.
     fn seed(&mut self) {
@@ -149,8 +153,8 @@ impl<'s, 'a> Stage<'s, 'a> {
             || due.map(|(index, (polynomial, _))| (index, polynomial.trial(state))).collect(),
             || chosen.par_iter().with_max_len(1).map(grid_trial).collect(),
         );
-        let costs =
-            chosen.iter().map(|&position| queue[position].cost).chain(polynomials.iter().map(|(_, (_, work))| *work));
+        let costs = chosen.iter().map(|&position| self.work(&queue[position].candidate));
+        let costs = costs.chain(polynomials.iter().map(|(_, (_, work))| *work));
         self.spend(costs.sum(), chosen.len());
 
         let (mut accepted, leniency) = (Vec::new(), self.search.state.leniency());
@@ -222,9 +226,11 @@ impl<'s, 'a> Stage<'s, 'a> {
         let Some(entry) = position.filter(|_| is_strong).map(|position| &self.queue[position]) else { return costs };
         for version in entry.candidate.smooth_versions(state.problem.coordinates, &self.views) {
             let is_affordable = |&cost: &f64| cost < 10.0 * entry.cost && 16 * version.shape().nodes() < budget.left;
-            let Some(cost) = version.cost(state.rows()).filter(is_affordable) else { continue };
+            if version.cost(state.rows()).filter(is_affordable).is_none() {
+                continue;
+            }
             for lambda in [3.0 * entry.lambda, 0.1 * entry.lambda] {
-                costs.push(cost);
+                costs.push(self.work(&version));
                 let (smooth, _) = trial::trial(state, &self.grams, &version, lambda);
                 if smooth.evidence.gain > 0.97 * trial.evidence.gain {
                     *trial = smooth;

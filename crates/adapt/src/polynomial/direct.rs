@@ -36,7 +36,7 @@ impl Triangle {
             let (mut sum, mut values) = (Array2::zeros((size, size)), Vec::new());
             for rows in rows.chunks(BLOCK_ROWS) {
                 monomials.fill(&mut values, state.problem.points, rows.iter().copied());
-                let roots = Vec::from_iter(rows.iter().map(|&row| f64::from(state.hessians[row]).sqrt()));
+                let roots = Vec::from_iter(rows.iter().map(|&row| f64::from(state.hessians.means[row]).sqrt()));
                 values.iter_mut().for_each(|own| own.iter_mut().zip(&roots).for_each(|(value, root)| *value *= root));
                 let weighted = aview2(&values).slice_move(s![.., ..rows.len()]);
                 ndarray::linalg::general_mat_mul(1.0, &weighted, &weighted.t(), 1.0, &mut sum);

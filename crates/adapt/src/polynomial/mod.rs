@@ -16,7 +16,8 @@ use crate::evidence::Evidence;
 use crate::lambda::{self, Walk};
 use crate::lanes::FINAL;
 use crate::search::Search;
-use crate::state::{Grids, Solution, State, Trial};
+use crate::state::State;
+use crate::trial::{Grids, Solution, Trial};
 
 /// About the solves of a search for λ, and the passes over the rows of one by conjugate gradients.
 const SOLVES: f64 = 6.0;
@@ -27,6 +28,8 @@ pub(crate) struct Polynomial {
     lambda: f64,
     /// The factorised system, unless conjugate gradients are cheaper.
     factor: Option<Triangle>,
+    /// The sum of the Hessians in that system.
+    mass: f32,
     /// The best trial of the search for λ, until the first round takes it.
     first: Option<Trial>,
 }
@@ -97,17 +100,22 @@ impl Polynomial {
         let margin = |best: &Evidence| share * (error - best.gain).max(0.0);
         let (lambda, best) = lambda::search(first, Walk::full(tuning, 2), unless_stopped, evidence, margin);
         let (factor, first) = best.expect("an attempt that was not made gains nothing");
-        (Self { monomials, lambda, factor, first: Some(first) }, work)
+        (Self { monomials, lambda, factor, mass: state.hessians.mass.0[FINAL], first: Some(first) }, work)
     }
 
     /// Takes a step from the present scores. Also returns the work.
     pub fn trial(&mut self, state: &State) -> (Trial, f64) {
-        let monomials = &self.monomials;
-        match (self.first.take(), &self.factor) {
+        let (monomials, size, mut work) = (&self.monomials, self.monomials.len(), 0.0);
+        if self.factor.is_some() && state.hessians.mass.0[FINAL] < Tuning::STALE_MASS * self.mass {
+            self.factor = Some(Triangle::gram(monomials, state).factorised(size, self.lambda));
+            (self.mass, work) = (state.hessians.mass.0[FINAL], direct::costs(size, state.rows()).iter().sum());
+        }
+        let (trial, solving) = match (self.first.take(), &self.factor) {
             (Some(first), _) => (first, 0.0),
             (None, Some(factor)) => solve_directly(monomials, state, factor, &right_sides(monomials, state)),
             (None, None) => solve_iteratively(monomials, state, self.lambda, &mut zeros(monomials, state)),
-        }
+        };
+        (trial, work + solving)
     }
 }
 
@@ -125,7 +133,7 @@ fn solve_directly(monomials: &Monomials, state: &State, factor: &Triangle, right
         let dense = monomials.grids(coefficients.iter().map(|lanes| lanes[FINAL]));
         Solution::Rows(direct::evaluate(monomials, state, &coefficients), Grids { dense, sparse: Vec::new() })
     });
-    (trial, 1.5 * iterative::cost(monomials.len(), state.rows()))
+    (trial, 1.5 * iterative::cost(monomials.len(), state.rows() * state.outputs.len()))
 }
 
 /// `guesses` has each output's coefficients, from which the next λ starts.

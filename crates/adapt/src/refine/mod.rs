@@ -27,7 +27,7 @@ use self::pass::{Task, Totals};
 pub use self::settings::Settings;
 use self::term::Term;
 use crate::merge::{self, narrow_values};
-use crate::{Coordinate, Tuning};
+use crate::{Coordinate, Loss, Tuning, constraint};
 
 /// A sum of solutions, each with the position of its term.
 type Trial = Vec<(usize, Vec<F32x8>)>;
@@ -35,6 +35,7 @@ type Trial = Vec<(usize, Vec<F32x8>)>;
 /// A model on its way through the passes.
 pub struct Refiner {
     settings: Settings,
+    coordinates: Vec<Coordinate>,
     base: GridSum,
     terms: Vec<Term>,
     /// For grids of the base, by position: the part that no term covers. Much of it is the sample's noise.
@@ -55,7 +56,7 @@ impl Refiner {
         }
         let (terms, uncovered) = terms::choose(&model, coordinates, &settings);
         let passes_left = if terms.is_empty() { 0 } else { settings.passes() };
-        Self { settings, base: model, terms, uncovered, trials: None, passes_left }
+        Self { settings, coordinates: coordinates.to_vec(), base: model, terms, uncovered, trials: None, passes_left }
     }
 
     /// The function that gives the next pass's [`Rows::scores`].
@@ -65,9 +66,19 @@ impl Refiner {
 
     /// The next pass, if there is one.
     pub fn pass(&self) -> Option<Pass> {
+        (!self.is_done()).then(|| self.pass_or_corrections())
+    }
+
+    /// Whether it needs no further pass.
+    pub fn is_done(&self) -> bool {
+        self.passes_left == 0
+    }
+
+    /// The next pass. Once there is none, it is one that sums nothing, but tells other classes the scores of this one.
+    pub fn pass_or_corrections(&self) -> Pass {
         let grid = |term: &Term, nodes: &[F32x8]| LaneGrid { shape: term.shape.clone(), nodes: nodes.to_vec() };
         let task = match &self.trials {
-            _ if self.passes_left == 0 => return None,
+            _ if self.is_done() => Task::Judge(Vec::new()),
             None => Task::Assemble(self.terms.iter().filter_map(Term::request).collect()),
             Some(trials) => {
                 let grids = |trial: &Trial| trial.iter().map(|(term, nodes)| grid(&self.terms[*term], nodes)).collect();
@@ -78,12 +89,13 @@ impl Refiner {
             }
         };
         let corrections = self.terms.iter().filter_map(|term| Some(grid(term, term.correction.as_ref()?))).collect();
-        Some(Pass { loss: self.settings.loss, corrections, task })
+        Pass { loss: self.settings.loss, corrections, task }
     }
 
     /// Takes the total over all rows of what [`Pass::sums`] gave. Panics unless it has the pass's length.
     pub fn take(&mut self, sums: &[f64]) {
-        self.passes_left -= 1;
+        let Some(passes_left) = self.passes_left.checked_sub(1) else { return };
+        self.passes_left = passes_left;
         match self.trials.take() {
             None => self.solve(sums),
             Some(trials) => self.combine(&trials, sums),
@@ -119,7 +131,11 @@ impl Refiner {
         let Settings { tuning, related, noise, rows, .. } = self.settings;
         let (mut products, evidence) = pass::read_judgement(sums, trials.len() + 1);
         products.retain(|trial| evidence[trial].significance() > tuning.significance);
-        let coefficients = products.coefficients(Tuning::PASS_RIDGE, if related { 0.0 } else { f64::NEG_INFINITY });
+        let mut coefficients = products.coefficients(Tuning::PASS_RIDGE, if related { 0.0 } else { f64::NEG_INFINITY });
+        if self.settings.loss == Loss::Softmax {
+            // Two classes that are confused would each make the whole correction.
+            coefficients.iter_mut().for_each(|coefficient| *coefficient *= 0.5);
+        }
         for (trial, &coefficient) in trials.iter().zip(&coefficients).filter(|(_, own)| **own != 0.0) {
             for (term, nodes) in trial {
                 let correction = self.terms[*term].correction.get_or_insert_with(|| vec![F32x8::ZERO; nodes.len()]);
@@ -152,7 +168,9 @@ impl Refiner {
                     merge::add(&mut dense, term.shape.clone(), values, self.settings.unit);
                 }
             }
-            let dense = merge::merge(dense, most).into_iter().map(|grid| opticom_grid::Term { coefficient: 1.0, grid });
+            let dense = constraint::merged(dense, &self.coordinates, most)
+                .into_iter()
+                .map(|grid| opticom_grid::Term { coefficient: 1.0, grid });
             GridSum { terms: dense.chain(others).collect() }
         })
     }

@@ -3,13 +3,13 @@
 use opticom_assemble::{CellGram, gather, scatter};
 use opticom_grid::simd::{F32x8, Lanes, dot, keep_iterations_apart, vectorised};
 use opticom_grid::{Points, Shape};
-use opticom_loss::Loss;
+use opticom_loss::{LogSumExp, Loss};
 use serde::{Deserialize, Serialize};
 
 use super::lanes::{Class, FOLDS, LANES, LaneGrid, held_out};
 use crate::combination::Products;
 use crate::evidence::Evidence;
-use crate::state::add_multiple;
+use crate::output::add_multiple;
 
 /// The rows whose held-out values are multiplied together while they are in cache.
 const JUDGED_ROWS: usize = 2048;
@@ -121,7 +121,33 @@ impl Pass {
 
     /// The sums over some rows, on this thread.
     pub fn sums(&self, rows: &Rows) -> Vec<f32> {
-        let classes: Vec<u8> = rows.classes.iter().map(|class| class.index()).collect();
+        self.sums_at(rows, self.scores(rows))
+    }
+
+    /// The sums of one pass for each output, one after the other. The rows of all outputs are the same but for their targets
+    /// and scores. Under [`Loss::Softmax`] those scores need no normalising.
+    pub fn joint_sums(passes: &[Self], outputs: &[Rows]) -> Vec<f32> {
+        if passes[0].loss != Loss::Softmax {
+            return passes.iter().zip(outputs).flat_map(|(pass, rows)| pass.sums(rows)).collect();
+        }
+        let mut totals = vec![(LogSumExp::default(), LogSumExp::default()); outputs[0].scores.len()];
+        for (pass, rows) in passes.iter().zip(outputs) {
+            for (((lanes, base), scores), &score) in totals.iter_mut().zip(pass.scores(rows)).zip(rows.scores) {
+                lanes.add(scores.0);
+                base.add([score]);
+            }
+        }
+        let totals = Vec::from_iter(totals.iter().map(|(lanes, base)| (F32x8(lanes.value()), base.value()[0])));
+        let of_output = |(pass, rows): (&Self, &Rows)| {
+            let lanes = pass.scores(rows).into_iter().zip(&totals).map(|(scores, total)| scores - total.0).collect();
+            let base = Vec::from_iter(rows.scores.iter().zip(&totals).map(|(score, total)| score - total.1));
+            pass.sums_at(&Rows { scores: &base, ..*rows }, lanes)
+        };
+        passes.iter().zip(outputs).filter(|(pass, _)| pass.numbers() > 0).flat_map(of_output).collect()
+    }
+
+    /// The base and the corrections, in every lane.
+    fn scores(&self, rows: &Rows) -> Vec<F32x8> {
         let mut scores: Vec<F32x8> = rows.scores.iter().copied().map(F32x8::splat).collect();
         for LaneGrid { shape, nodes } in &self.corrections {
             gather(
@@ -132,6 +158,11 @@ impl Pass {
                 |first, values| add_multiple(&mut scores[first..], 1.0, values),
             );
         }
+        scores
+    }
+
+    fn sums_at(&self, rows: &Rows, scores: Vec<F32x8>) -> Vec<f32> {
+        let classes: Vec<u8> = rows.classes.iter().map(|class| class.index()).collect();
         match &self.task {
             Task::Assemble(requests) => self.assemble(requests, rows, &classes, scores),
             Task::Judge(trials) => self.judge(trials, rows, &classes, &scores),

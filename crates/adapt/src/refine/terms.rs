@@ -35,7 +35,8 @@ pub(super) fn choose(
     let mut by_set: BTreeMap<Vec<usize>, Parts> = BTreeMap::new();
     for (position, term) in model.terms.iter().enumerate() {
         let parts = narrow_values(&term.grid).map(|values| uniform_components(term.grid.shape(), values));
-        for part in parts.into_iter().flatten().filter(|(shape, _)| !shape.axes().is_empty()) {
+        let is_open = |(shape, _): &Part| shape.axes().iter().all(|entry| is_refined(&coordinates[entry.coordinate]));
+        for part in parts.into_iter().flatten().filter(|part| !part.0.axes().is_empty() && is_open(part)) {
             let set = BTreeSet::from_iter(part.0.axes().iter().map(|entry| entry.coordinate));
             by_set.entry(Vec::from_iter(set)).or_default().push((position, part));
         }
@@ -64,6 +65,11 @@ pub(super) fn choose(
     by_set.into_values().flatten().for_each(|(grid, part)| uncovered.entry(grid).or_default().push(part));
     let sum = |(position, parts): (usize, _)| (position, values_on(model.terms[position].grid.shape(), parts));
     (terms, uncovered.into_iter().map(sum).collect())
+}
+
+/// What varies along a monotone coordinate stays as the search left it, so it stays monotone.
+fn is_refined(coordinate: &Coordinate) -> bool {
+    coordinate.constraint.sign().is_none()
 }
 
 fn values_on(shape: &Shape, grids: Vec<(Shape, Vec<f64>)>) -> Vec<f64> {
@@ -102,6 +108,7 @@ fn wanted_sets(
     };
 
     let mut mains: Vec<usize> = (0..coordinates.len()).filter(|&t| coordinates[t].role == Role::Main).collect();
+    mains.retain(|&t| is_refined(&coordinates[t]));
     let shows = |set: &[usize], t: usize| set.iter().any(|&s| coordinates[s].input == coordinates[t].input);
     mains.sort_by_cached_key(|&t| worthy.iter().position(|(set, _)| shows(set, t)).unwrap_or(usize::MAX));
     let alone = |&t: &usize| (vec![t], vec![(0, u8::MAX)]);

@@ -26,7 +26,7 @@ fn with_state(test: impl Fn(&Search)) {
     let points = Points::new(&x, ROWS);
     let problem = Problem { coordinates: &coordinates, points, target: &target, weights: Some(&weights), groups: None };
     let plan = Plan::new(Effort::Default, ROWS, 0);
-    let state = State::new(problem, Loss::Squared, Split::new(&problem, &plan, 0), &targets, &plan.tuning);
+    let state = State::new(problem, &[Loss::Squared], Split::new(&problem, &plan, 0), &targets, &plan.tuning);
     test(&Search::new(state, &plan, 0, &Progress::new(&plan, &Unwatched)));
 }
 
@@ -56,7 +56,7 @@ fn check_grid(penalty: Penalty, lambda: f64, matrix: &DMatrix<f64>) {
         let (mut gram, mut rhs) = (CellGram::new(&shape), vec![F32x8::ZERO; 45]);
         gram.add_rows(&shape, points, |row| state.hessian(row));
         scatter(&shape, points, &state.outputs[0].descent, &mut rhs);
-        let nodes = penalty.solve(&shape, &gram, &rhs, lambda, state.mass, EXACT);
+        let nodes = penalty.solve(&shape, &gram, &rhs, lambda, state.hessians.mass, EXACT);
         for lane in [2, FINAL] {
             let wanted = dense_solve(state, lane, &DMatrix::from_fn(ROWS, 45, product), &(matrix * lambda));
             assert_close(&column(nodes.iter().map(|node| node.0[lane].into())), &wanted, 2e-3);

@@ -2,12 +2,16 @@ use nalgebra::DMatrix;
 
 use super::{assert_close, column, uniform};
 use crate::combination::Products;
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, Groups, HeldOut};
 use crate::lambda::{self, Walk};
 use crate::{Tuning, folds};
 
 fn centred(count: usize, seed: u64) -> Vec<f32> {
     uniform(count, seed).iter().map(|x| x - 0.5).collect()
+}
+
+fn evidence_of(values: &[f32], residuals: &[f32], groups: Groups) -> Evidence {
+    Evidence::of_rows(&[HeldOut { values, residuals, rows: None }], values.len(), groups)
 }
 
 #[test]
@@ -36,7 +40,7 @@ fn the_significance_is_that_of_the_slopes_with_one_row_left_out() {
         let sum = |other: &[f32]| (0..2000).filter(|&i| i != without).map(|i| f64::from(v[i] * other[i])).sum::<f64>();
         sum(&r) / sum(&v)
     };
-    let (all, evidence) = (slope(usize::MAX), Evidence::of_rows(&[(&v, &r)], None));
+    let (all, evidence) = (slope(usize::MAX), evidence_of(&v, &r, None));
     let t = all / (0..2000).map(|row| (slope(row) - all).powi(2)).sum::<f64>().sqrt();
     assert!((evidence.slope / all - 1.0).abs() < 1e-4 && (evidence.significance() / t - 1.0).abs() < 0.01);
 }
@@ -48,7 +52,7 @@ fn noise_passes_the_test_as_seldom_as_it_should() {
         let groups = Vec::from_iter((0..units as u32).cycle().take(units * copies));
         let passes = |&seed: &u64| {
             let [v, r] = [2 * seed, 2 * seed + 1].map(|seed| centred(units, seed).repeat(copies));
-            Evidence::of_rows(&[(&v, &r)], grouped.then_some((&groups, units))).significance() > 2.0
+            evidence_of(&v, &r, grouped.then_some((&groups, units))).significance() > 2.0
         };
         (0..2000).filter(passes).count() as f64 / 2000.0
     };

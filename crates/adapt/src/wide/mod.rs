@@ -10,23 +10,32 @@ use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
 use crate::search::Search;
-use crate::state::Trial;
-use crate::{Coordinate, Tuning};
+use crate::trial::Trial;
+use crate::{Constraint, Coordinate, Tuning};
 
 pub(crate) fn run(search: &mut Search) {
     let (problem, tuning) = (search.state.problem, search.plan.tuning);
     let weighted = |t: usize| (t, (1.0 + search.importance(t).interactions as f64).sqrt());
-    let pool: Vec<(usize, f64)> = problem.mains().filter(|&t| search.importance(t).gain > 0.0).map(weighted).collect();
-    let mut spent = 0.0;
+    let is_useful =
+        |&t: &usize| search.importance(t).gain > 0.0 && problem.coordinates[t].constraint == Constraint::Free;
+    let pool: Vec<(usize, f64)> = problem.mains().filter(is_useful).map(weighted).collect();
+    let (mut spent, mut proven) = (0.0, Vec::new());
     while pool.len() >= 3 && spent < search.plan.wide_work && !search.progress.should_stop() {
-        let shapes: Vec<_> =
-            (0..Tuning::WIDE_ROUND).map(|_| draw(&pool, problem.coordinates, &mut search.rng)).collect();
+        // Every other grid has the width and the level of one that did well in the last round.
+        let rng = &mut search.rng;
+        let next = |position: usize| {
+            let fresh = (rng.random_range(2..=pool.len().min(Tuning::WIDE_INPUTS)), rng.random_range(0.5..4.5));
+            let size = proven.get(position / 2).filter(|_| position.is_multiple_of(2)).copied().unwrap_or(fresh);
+            (size, draw(&pool, size, problem.coordinates, rng))
+        };
+        let shapes = Vec::from_iter((0..Tuning::WIDE_ROUND).map(next));
         let mut trials = Vec::new();
         // Most smooth functions have no use for wide grids, which a few of them show as well as a whole round.
         for part in [&shapes[..Tuning::WIDE_PROBES], &shapes[Tuning::WIDE_PROBES..]] {
-            let tried = part.par_iter().with_max_len(1).map(|shape| trial::trial(&search.state, shape));
-            trials.par_extend(tried.filter(|trial| trial.evidence.significance() > tuning.significance));
-            let work: f64 = part.iter().map(|shape| trial::cost(shape, problem.rows())).sum();
+            let tried =
+                part.par_iter().with_max_len(1).map(|(size, shape)| (*size, trial::trial(&search.state, shape)));
+            trials.par_extend(tried.filter(|(_, trial)| trial.evidence.significance() > tuning.significance));
+            let work: f64 = part.iter().map(|(_, shape)| trial::cost(shape, &search.state)).sum();
             spent += work;
             search.progress.add(work, part.len());
             if trials.is_empty() {
@@ -34,8 +43,9 @@ pub(crate) fn run(search: &mut Search) {
             }
         }
 
-        trials.sort_by(|a, b| b.evidence.gain.total_cmp(&a.evidence.gain));
-        trials.truncate(Tuning::WIDE_ROUND / 2);
+        trials.sort_by(|a, b| b.1.evidence.gain.total_cmp(&a.1.evidence.gain));
+        let (sizes, mut trials): (_, Vec<Trial>) = trials.into_iter().take(Tuning::WIDE_ROUND / 2).unzip();
+        proven = sizes;
         let mut left = search.budget.left;
         trials.retain(|trial| left.checked_sub(trial.sparse_nodes()).inspect(|&rest| left = rest).is_some());
         if trials.first().is_none_or(|best| best.evidence.gain < tuning.wide_gain * search.state.error()) {
@@ -50,10 +60,14 @@ pub(crate) fn run(search: &mut Search) {
     }
 }
 
-/// A random shape with levels from 0 to 5, on coordinates drawn from `pool` by their weights. It is made coarser until
-/// its nodes can be numbered.
-fn draw(pool: &[(usize, f64)], coordinates: &[Coordinate], rng: &mut ChaCha8Rng) -> Shape {
-    let (width, level) = (rng.random_range(3..=pool.len().min(Tuning::WIDE_INPUTS)), rng.random_range(0.5..4.5));
+/// A random shape of this width and about this level, on coordinates drawn from `pool` by their weights. It is made coarser
+/// until its nodes can be numbered.
+fn draw(
+    pool: &[(usize, f64)],
+    (width, level): (usize, f64),
+    coordinates: &[Coordinate],
+    rng: &mut ChaCha8Rng,
+) -> Shape {
     let chosen = pool.sample_weighted(rng, width, |entry| entry.1).expect("the weights are positive");
     let mut axes: Vec<_> =
         chosen.map(|&(t, _)| (coordinates[t].axis((level + rng.random::<f64>()) as u8), t)).collect();

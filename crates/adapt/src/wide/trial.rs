@@ -6,13 +6,13 @@
 use opticom_grid::simd::{F32x8, Lanes, keep_iterations_apart, vectorised};
 use opticom_grid::{Shape, Simplices};
 
-use crate::Tuning;
 use crate::lanes::FINAL;
-use crate::state::{Grids, Solution, State, Trial};
+use crate::state::State;
+use crate::trial::{Grids, Solution, Trial};
 
 /// The work of one trial in about processor cycles.
-pub(super) fn cost(shape: &Shape, rows: usize) -> f64 {
-    (rows * (shape.lines().len() + 2)) as f64 * 20.0
+pub(super) fn cost(shape: &Shape, state: &State) -> f64 {
+    (shape.lines().len() + 2) as f64 * (state.rows() * (12 + 2 * state.outputs.len()) + 6 * state.active_rows()) as f64
 }
 
 /// Numbers the touched nodes from 0, by open addressing.
@@ -78,42 +78,87 @@ pub(super) fn trial(state: &State, shape: &Shape) -> Trial {
             }
         },
     );
-    // A node that adds this little to the squared predictions is not worth its look-up.
-    let least = (state.tuning.wide_pruning * state.noise()) as f32;
     state.judge(|output| {
+        let (own, simplex) = (&state.outputs[output], |row: usize| &design[row * vertices..][..vertices]);
         vectorised(
             #[inline(always)]
             || {
-                let mut sums = vec![[F32x8::ZERO; 2]; numbering.nodes.len()];
-                for (row, simplex) in design.chunks_exact(vertices).enumerate() {
-                    let (descent, hessian) = (state.outputs[output].descent[row], state.hessian(row));
-                    for &(number, weight) in simplex {
-                        let [sum, mass] = &mut sums[number as usize];
-                        *sum += descent.scale(weight);
-                        *mass += hessian.scale(weight);
-                        keep_iterations_apart();
+                let Some(active) = &own.active else {
+                    let mut sums = vec![[F32x8::ZERO; 2]; numbering.nodes.len()];
+                    for row in 0..points.len() {
+                        add_row(&mut sums, simplex(row), |number| number, [own.descent[row], state.hessian(row)]);
                     }
-                }
-                for [sum, mass] in &mut sums {
-                    let value = *sum / (*mass + F32x8::splat(Tuning::WIDE_SHRINKAGE));
-                    *sum = F32x8::from_fn(|i| {
-                        if value.0[i] * value.0[i] * mass.0[i].sqrt() > least { value.0[i] } else { 0.0 }
+                    return solution(state, shape, sums, &numbering.nodes, design.chunks_exact(vertices), |number| {
+                        number
                     });
-                    keep_iterations_apart();
-                }
-                let mut values = Vec::with_capacity(points.len());
-                for simplex in design.chunks_exact(vertices) {
-                    let mut value = F32x8::ZERO;
-                    for &(number, weight) in simplex {
-                        value += sums[number as usize][0].scale(weight);
-                        keep_iterations_apart();
+                };
+                // The few nodes that these rows touch get places from 1 on, and all others share the place 0.
+                let (mut places, mut nodes) = (vec![0; numbering.nodes.len()], vec![0]);
+                for &(number, _) in active.rows.iter().flat_map(|&row| simplex(row as usize)) {
+                    if places[number as usize] == 0 {
+                        places[number as usize] = nodes.len() as u32;
+                        nodes.push(numbering.nodes[number as usize]);
                     }
-                    values.push(value);
                 }
-                let nodes = numbering.nodes.iter().zip(&sums).map(|(&number, [value, _])| (number, value.0[FINAL]));
-                let sparse = vec![(shape.clone(), nodes.filter(|&(_, value)| value != 0.0).collect())];
-                Solution::Rows(values, Grids { sparse, ..Grids::default() })
+                let (mut sums, place) = (vec![[F32x8::ZERO; 2]; nodes.len()], |number: u32| places[number as usize]);
+                for (i, &row) in active.rows.iter().enumerate() {
+                    add_row(
+                        &mut sums,
+                        simplex(row as usize),
+                        place,
+                        [active.descent[i], active.hessians.at(i, &state.split)],
+                    );
+                }
+                solution(state, shape, sums, &nodes, design.chunks_exact(vertices), place)
             },
         )
     })
+}
+
+/// Adds a row's descent and Hessian to the sums of its simplex's nodes. `place` finds a node's by its number.
+#[inline(always)]
+fn add_row(
+    sums: &mut [[F32x8; 2]],
+    simplex: &[(u32, f32)],
+    place: impl Fn(u32) -> u32,
+    [descent, hessian]: [F32x8; 2],
+) {
+    for &(number, weight) in simplex {
+        let [sum, mass] = &mut sums[place(number) as usize];
+        *sum += descent.scale(weight);
+        *mass += hessian.scale(weight);
+        keep_iterations_apart();
+    }
+}
+
+/// The grid with the sums of these `nodes`, and its value on each row's simplex.
+#[inline(always)]
+fn solution<'d>(
+    state: &State,
+    shape: &Shape,
+    mut sums: Vec<[F32x8; 2]>,
+    nodes: &[u32],
+    simplices: impl Iterator<Item = &'d [(u32, f32)]>,
+    place: impl Fn(u32) -> u32,
+) -> Solution {
+    // A node that adds this little to the squared predictions is not worth its look-up.
+    let least = (state.tuning.wide_pruning * state.noise()) as f32;
+    let shrinkage = F32x8::splat(state.tuning.wide_shrinkage as f32);
+    for [sum, mass] in &mut sums {
+        let value = *sum / (*mass + shrinkage);
+        *sum = F32x8::from_fn(|i| if value.0[i] * value.0[i] * mass.0[i].sqrt() > least { value.0[i] } else { 0.0 });
+        keep_iterations_apart();
+    }
+    let mut values = Vec::with_capacity(state.rows());
+    for simplex in simplices {
+        let mut value = F32x8::ZERO;
+        for &(number, weight) in simplex {
+            value += sums[place(number) as usize][0].scale(weight);
+            keep_iterations_apart();
+        }
+        values.push(value);
+    }
+    let nodes = nodes.iter().zip(&sums).map(|(&node, [value, _])| (node, value.0[FINAL]));
+    let sparse = vec![(shape.clone(), nodes.filter(|&(_, value)| value != 0.0).collect())];
+    Solution::Rows(values, Grids { sparse, ..Grids::default() })
 }

@@ -2,7 +2,7 @@
 
 use opticom::Folds;
 
-use super::score::{KEYS, score_cells, score_json};
+use super::score::{cell, each_target, figures, score_json};
 use crate::args::{DataArgs, FitArgs};
 use crate::progress::Progress;
 use crate::{files, output};
@@ -35,20 +35,27 @@ impl Cv {
             output::tell("note", format_args!("skipped column {:?}: {}", skipped.name, skipped.reason));
         }
         result.notes.iter().for_each(|note| output::tell("note", note));
+        let further = data.further_targets.iter().map(|own| own.name.as_str());
+        let targets = Vec::from_iter([data.target_name()].into_iter().chain(further));
         if self.json {
-            let mut json = score_json(&result.pooled);
+            let mut json = score_json(&result.pooled, &targets);
             json["target"] = data.target_name().into();
-            json["folds"] = result.folds.iter().map(score_json).collect();
+            json["folds"] = result.folds.iter().map(|score| score_json(score, &targets)).collect();
             return output::print_json(&json);
         }
-        let row = |name: String, cells: [String; 5]| [name].into_iter().chain(cells).collect();
         let name = |fold: usize| match folds.repeats {
             1 => (fold + 1).to_string(),
             _ => format!("{}.{}", fold / folds.count + 1, fold % folds.count + 1),
         };
-        let mut rows = vec![row("fold".to_owned(), KEYS.map(str::to_owned))];
-        rows.extend(result.folds.iter().enumerate().map(|(fold, score)| row(name(fold), score_cells(score))));
-        rows.push(row("pooled".to_owned(), score_cells(&result.pooled)));
-        output::print(&format!("Target  {}\n\n{}", output::plain(data.target_name()), output::aligned(&rows)))
+        let table = |(position, target): (usize, &&str)| {
+            let of = |score| figures(&each_target(score)[position]).into_iter();
+            let row = |name: String, score| [name].into_iter().chain(of(score).map(|own| cell(&own.1))).collect();
+            let mut rows =
+                vec![["fold"].into_iter().chain(of(&result.pooled).map(|own| own.0)).map(str::to_owned).collect()];
+            rows.extend(result.folds.iter().enumerate().map(|(fold, score)| row(name(fold), score)));
+            rows.push(row("pooled".to_owned(), &result.pooled));
+            format!("Target  {}\n\n{}", output::plain(target), output::aligned(&rows))
+        };
+        output::print(&Vec::from_iter(targets.iter().enumerate().map(table)).join("\n"))
     }
 }

@@ -57,7 +57,7 @@ impl Explain {
         };
         let weights = column.map(numbers).transpose()?;
         let explanation = explain_weighted(&model, table.as_ref(), weights.as_deref(), self.seed)?;
-        if table.is_some() && explanation.quality.is_none() {
+        if table.is_some() && explanation.quality.is_none() && explanation.classification.is_none() {
             output::tell("note", format_args!("the table has no values of {:?}, so no error is shown", model.target));
         }
         if let Some(mut report) = report {
@@ -74,8 +74,8 @@ impl Explain {
     fn read(&self, path: &Path, model: &Model) -> anyhow::Result<Table<'static>> {
         let mut reader = files::open_with(path, &self.reading.options(), model)?;
         reader.want_inputs(model)?;
-        if let Ok(target) = reader.position(&model.target) {
-            reader.want(target, Want::Numbers);
+        for name in model.targets() {
+            reader.position(name).into_iter().for_each(|target| reader.want(target, model.target_want()));
         }
         if let Some(name) = &self.weights {
             reader.want(reader.position(name)?, Want::Numbers);

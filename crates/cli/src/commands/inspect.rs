@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use opticom::grid::{Axis, ShapeAxis, Term};
+use opticom::grid::{ShapeAxis, Term};
+use opticom::model::Feature;
 use opticom::{Basis, Model};
 use serde_json::{Value, json};
 
@@ -26,12 +27,12 @@ impl Inspect {
         let model = files::load_model(&self.model)?;
         if self.json {
             let mut json = summary::json(&model);
-            json["grids"] = model.grids.terms.iter().map(|term| grid_json(&model, term)).collect();
-            json["coefficients"] = model.grids.terms.iter().map(|term| term.coefficient).collect();
+            json["grids"] = model.terms().map(|term| grid_json(&model, term)).collect();
+            json["coefficients"] = model.terms().map(|term| term.coefficient).collect();
             json["report"] = json!(model.report);
             return output::print_json(&json);
         }
-        let mut terms: Vec<&Term> = model.grids.terms.iter().collect();
+        let mut terms: Vec<&Term> = model.terms().collect();
         terms.sort_by_key(|term| std::cmp::Reverse(term.grid.stored_nodes()));
         let mut rows = vec![["Coefficient", "Nodes", "Basis", "Axes (level)"].map(str::to_owned).to_vec()];
         rows.extend(terms.iter().take(GRIDS_SHOWN).map(|term| grid_row(&model, term)));
@@ -57,16 +58,21 @@ fn input_of<'m>(model: &'m Model, axis: &ShapeAxis) -> &'m str {
     &model.inputs[model.features[axis.coordinate].input()].name
 }
 
+fn cycle_of(model: &Model, axis: &ShapeAxis) -> Option<&'static str> {
+    if let Feature::Cycle { cycle, .. } = model.features[axis.coordinate] { Some(cycle.name()) } else { None }
+}
+
 fn grid_json(model: &Model, term: &Term) -> Value {
-    let axis = |axis: &ShapeAxis| json!({ "input": input_of(model, axis), "level": axis.axis.level(), "nodes": axis.axis.nodes() });
+    let axis = |axis: &ShapeAxis| json!({ "input": input_of(model, axis), "cycle": cycle_of(model, axis), "level": axis.axis.level(), "nodes": axis.axis.nodes() });
     let axes: Vec<_> = term.grid.shape().axes().iter().map(axis).collect();
     json!({ "coefficient": term.coefficient, "basis": basis_name(term), "nodes": term.grid.stored_nodes(), "axes": axes })
 }
 
 fn grid_row(model: &Model, term: &Term) -> Vec<String> {
-    let axis = |axis: &ShapeAxis| match axis.axis {
-        Axis::Line { level, .. } => format!("{} ({level})", input_of(model, axis)),
-        Axis::Labels { .. } => input_of(model, axis).to_owned(),
+    let axis = |axis: &ShapeAxis| {
+        let cycle = cycle_of(model, axis).map(|cycle| format!(": {cycle}")).unwrap_or_default();
+        let level = axis.axis.level().map(|level| format!(" ({level})")).unwrap_or_default();
+        format!("{}{cycle}{level}", input_of(model, axis))
     };
     let axes: Vec<_> = term.grid.shape().axes().iter().map(axis).collect();
     vec![rounded(term.coefficient), term.grid.stored_nodes().to_string(), basis_name(term).to_owned(), axes.join(", ")]

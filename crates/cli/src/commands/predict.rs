@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use opticom::io::{Batch, CsvText};
-use opticom::model::UnknownCells;
-use opticom::{Model, Monitor, Table, Values};
+use opticom::model::{Response, UnknownCells};
+use opticom::{Model, Monitor, Outputs, Table, Values};
 
 use crate::args::{DataArgs, ModelArgs};
 use crate::extras::{ExtraArgs, Extras};
@@ -54,6 +54,7 @@ impl Predict {
         let (mut remarks, mut started) = (Remarks::default(), false);
         for reader in shards.open_for(&model) {
             let mut reader = files::noted(reader?);
+            files::note_absent_exposure(&reader, &model);
             reader.want_inputs(&model)?;
             for name in &self.keep {
                 reader.keep(reader.position(name)?);
@@ -77,12 +78,32 @@ impl Predict {
         Ok(())
     }
 
-    /// The computed columns of the output, with their names.
+    /// The computed columns of the output, with their names. A classifier's first holds positions among its classes.
     fn columns(&self, model: &Model, table: &Table, remarks: &mut Remarks) -> anyhow::Result<Vec<(String, Vec<f64>)>> {
-        let predictions = model.predict(table)?;
-        remarks.outside = predictions.outside as u64;
-        remarks.unknown = model.unknown_cells(table)?;
-        Ok(vec![("prediction".to_owned(), predictions.values)])
+        let Outputs { values, outside } = model.rates(table)?;
+        (remarks.outside, remarks.unknown) = (outside as u64, model.unknown_cells(table)?);
+        let (names, exposures) = (model.output_names(), model.exposures(table)?.unwrap_or_default());
+        let each = |stem: &'static str| {
+            let named = names
+                .iter()
+                .map(move |name| if model.is_one_target() { stem.to_owned() } else { format!("{stem}_{name}") });
+            named.zip(values.columns().into_iter().map(|column| column.to_vec()))
+        };
+        let exposed = |(name, mut rates): (String, Vec<f64>)| {
+            rates.iter_mut().zip(&exposures).for_each(|(rate, exposure)| *rate *= exposure);
+            (name, rates)
+        };
+        let prediction = || {
+            let rows = values.as_slice().expect("outputs lie row by row").chunks(names.len());
+            [("prediction".to_owned(), rows.map(|row| model.response.prediction(row)).collect())].into_iter()
+        };
+        Ok(match model.response {
+            Response::Classes(_) => prediction().chain(each("probability")).collect(),
+            Response::Quantiles(_) => prediction().chain(each("quantile")).collect(),
+            Response::Targets => {
+                each("prediction").map(exposed).chain(each("rate").filter(|_| model.exposure.is_some())).collect()
+            }
+        })
     }
 
     fn piece(&self, model: &Model, extras: &Extras, batch: &Batch) -> anyhow::Result<Piece> {
@@ -103,7 +124,11 @@ impl Predict {
                     rows.text(texts.get(row).unwrap_or_default());
                 }
             }
-            columns.iter().for_each(|(_, numbers)| rows.number(numbers[row]));
+            match model.classes() {
+                Some(classes) => rows.text(&classes.labels[columns[0].1[row] as usize]),
+                None => rows.number(columns[0].1[row]),
+            }
+            columns[1..].iter().for_each(|(_, numbers)| rows.number(numbers[row]));
             rows.end_row();
         }
         Ok(Piece { header, rows, remarks, bytes_read: batch.bytes_read })

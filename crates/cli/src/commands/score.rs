@@ -30,24 +30,55 @@ impl Score {
         let (target, weights) = (self.target.as_deref(), self.weights.as_deref());
         let mut score = opticom::Score::default();
         for reader in files::shards_for(&self.data, &model)?.open_for(&model) {
-            score.merge(&opticom::score_file(&model, files::noted(reader?), target, weights, &Progress::new())?);
+            let reader = reader?;
+            files::note_absent_exposure(&reader, &model);
+            score.merge(&opticom::score_file(&model, files::noted(reader), target, weights, &Progress::new())?);
         }
+        let targets = model.targets();
         if self.json {
-            return output::print_json(&score_json(&score));
+            return output::print_json(&score_json(&score, &targets));
         }
-        let rows: Vec<_> =
-            KEYS.iter().zip(score_cells(&score)).map(|(&key, cell)| vec![key.to_owned(), cell]).collect();
-        output::print(&output::aligned(&rows))
+        let columns = Vec::from_iter(each_target(&score).iter().map(figures));
+        let header =
+            (targets.len() > 1).then(|| ["target"].iter().chain(&targets).map(|&name| name.to_owned()).collect());
+        let row = |line: usize| {
+            [columns[0][line].0.to_owned()].into_iter().chain(columns.iter().map(|own| cell(&own[line].1))).collect()
+        };
+        output::print(&output::aligned(&Vec::from_iter(header.into_iter().chain((0..columns[0].len()).map(row)))))
     }
 }
 
-pub(super) const KEYS: [&str; 5] = ["rows", "mse", "rmse", "mae", "r2"];
-
-/// The values of [`KEYS`], as text.
-pub(super) fn score_cells(score: &opticom::Score) -> [String; 5] {
-    [score.rows().to_string(), rounded(score.mse()), rounded(score.rmse()), rounded(score.mae()), rounded(score.r2())]
+pub(super) fn each_target(score: &opticom::Score) -> &[opticom::Score] {
+    if score.targets().is_empty() { std::slice::from_ref(score) } else { score.targets() }
 }
 
-pub(super) fn score_json(score: &opticom::Score) -> Value {
-    json!({ "rows": score.rows(), "mse": score.mse(), "rmse": score.rmse(), "mae": score.mae(), "r2": score.r2() })
+/// The keys and the values of one target's score.
+pub(super) fn figures(score: &opticom::Score) -> Vec<(&'static str, Value)> {
+    let own = match score.accuracy() {
+        Some(accuracy) => vec![
+            ("log_loss", score.loss()),
+            ("accuracy", Some(accuracy)),
+            ("brier", score.brier()),
+            ("auc", score.auc()),
+        ],
+        None => {
+            let errors = [("mse", score.mse()), ("rmse", score.rmse()), ("mae", score.mae()), ("r2", score.r2())];
+            errors.into_iter().map(|(key, value)| (key, Some(value))).chain([("loss", score.loss())]).collect()
+        }
+    };
+    let known = own.into_iter().filter_map(|(key, value)| Some((key, json!(value?))));
+    [("rows", json!(score.rows()))].into_iter().chain(known).collect()
+}
+
+pub(super) fn cell(value: &Value) -> String {
+    value.as_u64().map_or_else(|| rounded(value.as_f64().unwrap_or(f64::NAN)), |count| count.to_string())
+}
+
+/// Several targets have their figures under `targets`.
+pub(super) fn score_json(score: &opticom::Score, targets: &[&str]) -> Value {
+    let of_target = |score| Value::from_iter(figures(score));
+    match score.targets() {
+        [] => of_target(score),
+        each => json!({ "targets": Value::from_iter(targets.iter().copied().zip(each.iter().map(of_target))) }),
+    }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use opticom::Score;
-use opticom::io::{CsvText, Want};
+use opticom::io::CsvText;
 
 use super::score::score_json;
 use crate::args::{DataArgs, ModelArgs};
@@ -34,7 +34,7 @@ impl Simulate {
         let mut reader = files::open_for(&self.data, &model)?;
         reader.want_inputs(&model)?;
         if let Ok(target) = reader.position(&model.target) {
-            reader.want(target, Want::Numbers);
+            reader.want(target, model.target_want());
         }
         let simulation = model.simulate(&reader.batches()?.into_table(|_| ())?)?;
         let score = Score::new(&simulation.values, &simulation.measured, None);
@@ -51,7 +51,7 @@ impl Simulate {
             out.finish()?;
         }
         if self.json {
-            return output::print_json(&score_json(&score));
+            return output::print_json(&score_json(&score, &[]));
         }
         if score.rows() > 0 {
             let (error, rows) = (rounded(score.rmse()), count(score.rows(), "row"));

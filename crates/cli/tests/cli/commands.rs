@@ -124,7 +124,7 @@ fn a_wrong_call_has_status_2_and_bad_input_status_1() {
     folder.fails("fit train.csv -o m --time-limit soon", "", 2, "--time-limit");
     folder.fails("fit absent.csv -o m", "", 1, "error: absent.csv: ");
     folder.fails(
-        "fit train.csv -o m --target kind",
+        "fit train.csv -o m --target kind --task regression",
         "",
         1,
         "train.csv:2: column 3 (\"kind\"): \"x\" is not a number, and this",

@@ -5,6 +5,7 @@ mod explaining;
 mod learning;
 mod reading;
 mod safety;
+mod targets;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

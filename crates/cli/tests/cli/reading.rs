@@ -10,7 +10,12 @@ fn a_refusal_names_the_option_that_helps() {
     for line in ["fit - -o new", "cv -", "predict m -", "score m -", "explain m -"] {
         folder.fails(line, ambiguous, 1, advice);
     }
-    folder.fails("fit - -o new", "a,y\n1,x\n2,z\n", 1, "this column is the target; --target picks another");
+    folder.fails(
+        "fit - -o new --task regression",
+        "a,y\n1,x\n2,z\n",
+        1,
+        "this column is the target; --target picks another",
+    );
 }
 
 #[test]

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use opticom_model::{Input, NumericInput};
+use opticom_model::{Cycle, Input, NumericInput};
 
 use super::plot::{Plot, Scale};
 use super::text::{number_to, shorten, time};
-use crate::effects::{Effect, Positions, Surface, is_discrete};
+use crate::effects::{CycleEffect, Effect, Positions, Surface, is_discrete};
 use crate::explanation::InputSummary;
 use crate::quality::Quality;
 
@@ -55,17 +55,55 @@ pub(super) fn residual_histogram(quality: &Quality) -> String {
     plot.finish("Histogram of the residuals")
 }
 
+/// What the axis of an effect shows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Unit {
+    /// The effect itself.
+    Target,
+    /// The ratio of odds, for an effect in log-odds.
+    Odds,
+    /// The ratio to this mean rate.
+    Rate(f64),
+}
+
+impl Unit {
+    /// An effect's place on the axis. That of a ratio is its logarithm.
+    fn place(self, effect: f64) -> f64 {
+        if let Self::Rate(mean) = self { (effect / mean).max(-0.999).ln_1p() } else { effect }
+    }
+
+    /// An axis that holds these places, and the effects `±least`.
+    fn scale(self, places: impl Iterator<Item = f64>, least: f64, margin: f64) -> Scale {
+        let scale = Scale::around(places.chain([-self.place(least), self.place(least)]), margin);
+        if self == Self::Target { scale } else { scale.in_ratios() }
+    }
+}
+
 /// `least` is the smallest range of effects to show: a negligible effect should look flat.
-pub(super) fn effect(input: &Input, summary: &InputSummary, least: f64) -> String {
-    let missing = (input.missing_share > 0.0).then_some(summary.effect.missing);
+pub(super) fn effect(input: &Input, summary: &InputSummary, least: f64, unit: Unit) -> String {
+    let missing = (input.missing_share > 0.0).then_some(unit.place(summary.effect.missing));
     let plot = match input.numeric() {
-        Some(numeric) => curve(numeric, summary, missing, least),
-        None => label_bars(&summary.effect, missing, least),
+        Some(numeric) => curve(numeric, summary, missing, least, unit),
+        None => label_bars(&summary.effect, missing, least, unit),
     };
     plot.finish(&format!("Effect of {}", input.name))
 }
 
-fn curve(numeric: &NumericInput, summary: &InputSummary, missing: Option<f64>, least: f64) -> Plot {
+pub(super) fn cycle(input: &Input, effect: &CycleEffect, least: f64, unit: Unit) -> String {
+    let is_week = effect.cycle == Cycle::Week.name();
+    let days = || Scale::of_cells(["Mo", "Tu", "We", "Th", "Fr", "Sa", "Su"].map(str::to_owned));
+    let (x, shift) = if is_week { (days(), 0.5) } else { (Scale::around(effect.x.iter().copied(), 0.03), 0.0) };
+    let points = Vec::from_iter(effect.x.iter().zip(&effect.values).map(|(x, &value)| (x + shift, unit.place(value))));
+    let mut plot = Plot::new(x, unit.scale(points.iter().map(|point| point.1), least, 0.08), EFFECT_HEIGHT, ["", ""]);
+    plot.line("guide", [(plot.x.low, 0.0), (plot.x.high, 0.0)]);
+    plot.line("curve", points.iter().copied());
+    if is_week {
+        plot.dots("marks", 2.8, points);
+    }
+    plot.finish(&format!("Effect of the {} of {}", effect.cycle, input.name))
+}
+
+fn curve(numeric: &NumericInput, summary: &InputSummary, missing: Option<f64>, least: f64, unit: Unit) -> Plot {
     // A far outlier would squeeze all other rows into a corner.
     let (first, last) = (numeric.quantiles[0], numeric.quantiles[numeric.quantiles.len() - 1]);
     let reach = if last > first { (last - first) / 2.0 } else { f64::INFINITY };
@@ -73,7 +111,7 @@ fn curve(numeric: &NumericInput, summary: &InputSummary, missing: Option<f64>, l
     let shown = |values: &[f64]| -> Vec<_> {
         at.x.iter()
             .copied()
-            .zip(values.iter().copied())
+            .zip(values.iter().map(|&value| unit.place(value)))
             .filter(|&(x, _)| first - reach <= x && x <= last + reach)
             .collect()
     };
@@ -81,7 +119,7 @@ fn curve(numeric: &NumericInput, summary: &InputSummary, missing: Option<f64>, l
         (shown(&summary.effect.values), summary.local_effect.as_ref().map(|local| shown(&local.values)));
     let heights = points.iter().chain(local.iter().flatten()).map(|point| point.1);
     let x = Scale::around(points.iter().map(|point| point.0), 0.03);
-    let y = Scale::around(heights.chain(missing).chain([-least, least]), 0.08);
+    let y = unit.scale(heights.chain(missing), least, 0.08);
     let mut plot = Plot::new(if numeric.time { x.in_time() } else { x }, y, EFFECT_HEIGHT, ["", ""]);
     let bars = if is_discrete(numeric) { spikes(&plot.x, at) } else { histogram(numeric) };
     let tallest = bars.iter().map(|bar| bar.2).fold(f64::MIN_POSITIVE, f64::max);
@@ -127,15 +165,16 @@ fn histogram(NumericInput { quantiles, .. }: &NumericInput) -> Vec<(f64, f64, f6
 }
 
 /// The commonest labels in the order of their effects. A bar's thickness grows with its label's share of the rows.
-fn label_bars(effect: &Effect, missing: Option<f64>, least: f64) -> Plot {
+fn label_bars(effect: &Effect, missing: Option<f64>, least: f64, unit: Unit) -> Plot {
     let labels = effect.at.labels.iter().flatten().zip(&effect.values).zip(&effect.at.shares);
-    let mut bars: Vec<_> = labels.map(|((label, &value), &share)| (shorten(label, 16), value, share, "bars")).collect();
+    let mut bars: Vec<_> =
+        labels.map(|((label, &value), &share)| (shorten(label, 16), unit.place(value), share, "bars")).collect();
     bars.sort_by(|a, b| b.2.total_cmp(&a.2));
     bars.truncate(LABELS);
     bars.sort_by(|a, b| a.1.total_cmp(&b.1));
     let unlabelled = (1.0 - effect.at.shares.iter().sum::<f64>()).max(0.0);
     bars.splice(0..0, missing.map(|value| ("(missing)".to_owned(), value, unlabelled, "bars missing")));
-    let x = Scale::around(bars.iter().map(|bar| bar.1).chain([-least, least]), 0.06);
+    let x = unit.scale(bars.iter().map(|bar| bar.1), least, 0.06);
     let mut plot = Plot::new(x, Scale::of_cells(bars.iter().map(|bar| bar.0.clone())), EFFECT_HEIGHT + 1.0, ["", ""]);
     let commonest = bars.iter().map(|bar| bar.2).fold(f64::MIN_POSITIVE, f64::max);
     for (row, (_, value, share, class)) in bars.iter().enumerate() {

@@ -14,7 +14,7 @@ const NAMES: usize = 12;
 
 pub(super) fn listing(model: &Model) -> String {
     let mut by_inputs = BTreeMap::<(BTreeSet<usize>, &str), Vec<&Grid>>::new();
-    for grid in model.grids.terms.iter().map(|term| &term.grid) {
+    for grid in model.terms().map(|term| &term.grid) {
         let kind = match (grid.basis(), grid.values()) {
             (_, NodeValues::Sparse(_)) => "sparse simplicial",
             (Basis::Simplicial, _) => "simplicial",
@@ -36,7 +36,7 @@ pub(super) fn listing(model: &Model) -> String {
         let more = format!("{} more of {}", folded.len(), counted(rows.len(), "set"));
         body += &format!("<details><summary>{more} of inputs</summary>{}</details>", table(folded));
     }
-    let (grids, values) = (counted(model.grids.terms.len(), "grid"), counted(model.grids.stored_nodes(), "value"));
+    let (grids, values) = (counted(model.terms().count(), "grid"), counted(model.stored_nodes(), "value"));
     let lead =
         format!("The model is a sum of {grids} with {values} at their nodes, listed here by the inputs they read.");
     section("The grids", &lead, &body)

@@ -3,26 +3,30 @@
 mod charts;
 mod grids;
 mod plot;
+mod quality;
 mod text;
 
-use opticom_model::{Link, Method, Model};
+use opticom_model::{Link, Method, Model, Response};
 
 use crate::explanation::{Explanation, Interaction, LEADING_INPUTS};
-use text::{counted, escape, grouped, number, percent, section};
+use charts::Unit;
+use text::{counted, escape, figure, figures, number, percent, section};
 
 /// The self-contained page for a model and its [explanation](crate::explain).
 pub fn html_report(model: &Model, explanation: &Explanation) -> String {
-    let target = escape(&model.target);
-    let mut ranked: Vec<usize> = (0..explanation.inputs.len()).collect();
-    ranked.retain(|&input| explanation.inputs[input].importance > 0.0 || explanation.inputs[input].sobol_total > 0.0);
-    ranked.sort_by(|&a, &b| explanation.inputs[b].importance.total_cmp(&explanation.inputs[a].importance));
-    let sections = [
-        quality(model, explanation),
-        importances(explanation, &ranked),
-        effects(model, explanation, &ranked),
-        interactions(model, explanation),
-        grids::listing(model),
-    ];
+    let (target, ranked) = (escape(&model.targets().join(", ")), ranked(explanation));
+    let heads = if explanation.heads.is_empty() { std::slice::from_ref(explanation) } else { &explanation.heads };
+    let mut sections = match model.response {
+        Response::Classes(_) => vec![quality::of_classifier(model, explanation.classification.as_ref())],
+        Response::Quantiles(_) => vec![quality::of_regression(model, explanation, "")],
+        Response::Targets => {
+            let of_target = |(own, head)| quality::of_regression(own, head, &suffix(model, head));
+            model.regressions().iter().zip(heads).map(of_target).collect()
+        }
+    };
+    sections.push(importances(explanation, &ranked));
+    sections.extend(heads.iter().map(|head| effects(model, head, LEADING_INPUTS / heads.len().min(4))));
+    sections.extend([interactions(model, explanation), grids::listing(model)]);
     format!(
         "<!doctype html>\n<html lang='en'>\n<meta charset='utf-8'>\n\
          <meta name='viewport' content='width=device-width, initial-scale=1'>\n\
@@ -40,12 +44,21 @@ pub fn html_report(model: &Model, explanation: &Explanation) -> String {
     )
 }
 
-fn figure(title: &str, aside: &str, chart: &str) -> String {
-    format!("<figure><figcaption><b>{title}</b><span>{aside}</span></figcaption>{chart}</figure>")
+/// The positions of the inputs that matter, the most important first.
+fn ranked(explanation: &Explanation) -> Vec<usize> {
+    let mut ranked: Vec<usize> = (0..explanation.inputs.len()).collect();
+    ranked.retain(|&input| explanation.inputs[input].importance > 0.0 || explanation.inputs[input].sobol_total > 0.0);
+    ranked.sort_by(|&a, &b| explanation.inputs[b].importance.total_cmp(&explanation.inputs[a].importance));
+    ranked
 }
 
-fn figures(figures: impl IntoIterator<Item = String>) -> String {
-    format!("<div class='figures'>{}</div>", figures.into_iter().collect::<String>())
+/// What ends the title of a section on one of several heads.
+fn suffix(model: &Model, head: &Explanation) -> String {
+    match (&model.response, escape(head.output.as_ref().unwrap_or(&head.target))) {
+        _ if model.heads.len() == 1 => String::new(),
+        (Response::Quantiles(_), level) => format!(": quantile {level}"),
+        (_, name) => format!(": {name}"),
+    }
 }
 
 fn summary(model: &Model, explanation: &Explanation, ranked: &[usize]) -> String {
@@ -60,37 +73,6 @@ fn summary(model: &Model, explanation: &Explanation, ranked: &[usize]) -> String
         format!(" <b>{}</b> matters most, with {} of what it explains.", escape(&first.name), percent(first.importance))
     });
     format!("{method}, fitted{scale} to {rows}. It uses {} of {inputs}.{leader}", ranked.len())
-}
-
-fn quality(model: &Model, explanation: &Explanation) -> String {
-    let (report, quality) = (&model.report, explanation.quality.as_ref());
-    let tiles = [
-        (report.estimated_rmse.map(number), "RMSE to expect"),
-        (Some(number(report.target_deviation)), "RMSE of the mean alone"),
-        (quality.map(|quality| number(quality.rmse)), "RMSE on these rows"),
-        (quality.map(|quality| number(quality.mae)), "mean absolute error"),
-        (quality.and_then(|quality| quality.r2).map(|r2| format!("{r2:.3}").replace('-', "−")), "R² on these rows"),
-    ];
-    let tile = |(value, name): (Option<String>, &str)| Some(format!("<div><b>{}</b>{name}</div>", value?));
-    let mut body = format!("<div class='tiles'>{}</div>", tiles.into_iter().filter_map(tile).collect::<String>());
-    body.extend(report.notes.iter().map(|note| format!("<p class='note'>{}</p>", escape(note))));
-    let Some(quality) = quality else {
-        return section(
-            "How well it fits",
-            "Give the report rows with their targets to see the errors plotted.",
-            &body,
-        );
-    };
-    body += &figures([
-        figure("Predicted against actual", "", &charts::predicted_against_actual(quality)),
-        figure("Residuals", "", &charts::residuals_against_predicted(quality)),
-        figure("Size of the residuals", "", &charts::residual_histogram(quality)),
-    ]);
-    let (rows, drawn) = (counted(quality.rows, "row"), quality.actual.len());
-    let plotted =
-        if drawn < quality.rows { format!(", of which {} are plotted", grouped(drawn as u64)) } else { String::new() };
-    let lead = format!("Measured on the {rows} given{plotted}. Training rows look better than new ones will.");
-    section("How well it fits", &lead, &body)
 }
 
 /// A number beside a bar. The pale part of the bar reaches on to `whole`.
@@ -138,14 +120,28 @@ fn importances(explanation: &Explanation, ranked: &[usize]) -> String {
     section("What matters", &lead, &body)
 }
 
-fn effects(model: &Model, explanation: &Explanation, ranked: &[usize]) -> String {
-    let chart = |&position: &usize| {
-        let (input, summary) = (&model.inputs[position], &explanation.inputs[position]);
-        let mut aside = percent(summary.importance);
+/// The effects of one head, on its `most` important inputs. Odds and rates are shown as ratios.
+fn effects(model: &Model, explanation: &Explanation, most: usize) -> String {
+    let (ranked, name) = (ranked(explanation), escape(explanation.output.as_ref().unwrap_or(&explanation.target)));
+    let (unit, moves) = match (&model.response, model.report.loss.variance_power(None)) {
+        (Response::Classes(_), _) => (Unit::Odds, format!("By what factor the odds of <b>{name}</b> change")),
+        (Response::Quantiles(_), _) => (Unit::Target, format!("How far the quantile {name} moves on average")),
+        (_, Some(_)) => {
+            (Unit::Rate(explanation.mean), format!("By what factor the mean rate of <b>{name}</b> changes"))
+        }
+        _ => (Unit::Target, format!("How far the mean prediction of <b>{name}</b> moves")),
+    };
+    let charts = |&position: &usize| {
+        let (input, summary, least) =
+            (&model.inputs[position], &explanation.inputs[position], 0.1 * explanation.deviation);
+        let (name, mut aside) = (escape(&input.name), percent(summary.importance));
         if let Some(labels) = input.categorical().map(|known| known.labels.len()).filter(|&n| n > charts::LABELS) {
             aside = format!("{} of {} · {aside}", charts::LABELS, counted(labels, "label"));
         }
-        figure(&escape(&input.name), &aside, &charts::effect(input, summary, 0.1 * explanation.deviation))
+        let cycles =
+            summary.cycles.iter().map(|own| figure(&name, &own.cycle, &charts::cycle(input, own, least, unit)));
+        let aside = if summary.cycles.is_empty() { aside } else { format!("trend · {aside} with its cycles") };
+        figure(&name, &aside, &charts::effect(input, summary, least, unit)) + &String::from_iter(cycles)
     };
     let legend = if explanation.inputs.iter().any(|input| input.local_effect.is_some()) {
         "<p class='legend'><span><i></i>with the other inputs drawn independently</span>\
@@ -154,24 +150,24 @@ fn effects(model: &Model, explanation: &Explanation, ranked: &[usize]) -> String
         ""
     };
     let lead = format!(
-        "How far the mean prediction of <b>{}</b> moves when one input is held at a value. \
-         Grey bars, and the thickness of a label’s bar, show where the training rows lie. Each chart has its own scale.",
-        escape(&model.target)
+        "{moves} when one input is held at a value. \
+         Grey bars, and the thickness of a label’s bar, show where the training rows lie. Each chart has its own scale."
     );
-    match ranked {
+    let title = format!("What each input does{}", suffix(model, explanation));
+    match ranked[..] {
         [] => String::new(),
-        _ => section(
-            "What each input does",
-            &lead,
-            &(legend.to_owned() + &figures(ranked.iter().take(LEADING_INPUTS).map(chart))),
-        ),
+        _ => section(&title, &lead, &(legend.to_owned() + &figures(ranked.iter().take(most).map(charts)))),
     }
 }
 
 fn interactions(model: &Model, explanation: &Explanation) -> String {
-    const TITLE: &str = "What inputs do together";
+    let heading = &format!("What inputs do together{}", suffix(model, explanation));
     if explanation.interactions.iter().all(|pair| pair.surface.is_none()) {
-        return section(TITLE, "No pair of inputs adds as much as 0.1% of the variance to their separate effects.", "");
+        return section(
+            heading,
+            "No pair of inputs adds as much as 0.1% of the variance to their separate effects.",
+            "",
+        );
     }
     let title = |pair: &Interaction| format!("{} × {}", escape(&pair.inputs[0]), escape(&pair.inputs[1]));
     let chart = |pair: &Interaction| {
@@ -195,5 +191,5 @@ fn interactions(model: &Model, explanation: &Explanation) -> String {
     let lead = "What the strongest pairs add to the prediction beyond their separate effects, with the share of the \
                 variance in which both take part. Axes step through the training quantiles. Grey cells hold none of \
                 the rows given.";
-    section(TITLE, lead, &body)
+    section(heading, lead, &body)
 }

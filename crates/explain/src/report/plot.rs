@@ -1,6 +1,6 @@
 //! An SVG frame with two axes. Colours and fonts come from the page's style sheet.
 
-use super::text::{escape, number_to, shorten, time};
+use super::text::{escape, number, number_to, shorten, time};
 
 const WIDTH: f64 = 340.0;
 /// About the width of a character of the axes' font.
@@ -33,6 +33,18 @@ impl Scale {
         let span = self.high - self.low;
         let ticks = [0.12, 0.5, 0.88].map(|part| self.low + part * span).map(|tick| (tick, time(tick, span)));
         Self { ticks: ticks.into(), ..self }
+    }
+
+    /// The same range, read as logarithms. Each tick moves to a ratio of few digits.
+    pub fn in_ratios(self) -> Self {
+        let step = self.ticks.windows(2).next().map_or(1.0, |pair| pair[1].0 - pair[0].0);
+        let round = |(tick, _): (f64, String)| {
+            let unit = 10_f64.powf((tick.exp() * step.min(1.0)).log10().round().min(tick.exp().log10().floor()));
+            let ratio = (tick.exp() / unit).round() * unit;
+            (ratio.ln(), format!("×{}", if unit < 0.01 * ratio { number_to(ratio, unit) } else { number(ratio) }))
+        };
+        let ticks = self.ticks.into_iter().map(round).filter(|tick| (self.low..=self.high).contains(&tick.0));
+        Self { ticks: ticks.collect(), ..self }
     }
 
     /// One unit for each label, which stands at its middle.

@@ -81,6 +81,14 @@ pub(super) fn section(title: &str, lead: &str, body: &str) -> String {
     format!("<section><h2>{title}</h2><p>{lead}</p>{body}</section>")
 }
 
+pub(super) fn figure(title: &str, aside: &str, chart: &str) -> String {
+    format!("<figure><figcaption><b>{title}</b><span>{aside}</span></figcaption>{chart}</figure>")
+}
+
+pub(super) fn figures(figures: impl IntoIterator<Item = String>) -> String {
+    format!("<div class='figures'>{}</div>", figures.into_iter().collect::<String>())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -182,7 +182,7 @@ impl Survey {
     pub fn is_open(&self, want: Want, forced: Spelling) -> bool {
         let Others { words, dates, .. } = self.others();
         let no_type = if self.values() == 0 { words.distinct <= 1 } else { words.cells > 0 };
-        dates.is_open(forced.dates) || (want == Want::Any && no_type)
+        dates.is_open(forced.dates) || (matches!(want, Want::Any | Want::NumbersOrClasses) && no_type)
     }
 
     /// The order of day and month that the cells prove.
@@ -192,8 +192,17 @@ impl Survey {
 
     /// How to read the column, and what to say of it.
     pub fn reading(&self, context: Context) -> (Reading, Option<Note>) {
-        let Context { name, want, file, forced, .. } = context;
-        let Others { words, dates, rare_marks, rare_mark, .. } = self.others();
+        let Context { name, mut want, file, forced, .. } = context;
+        let Others { words, dates, flags, rare_marks, rare_mark, .. } = self.others();
+        if want == Want::NumbersOrClasses {
+            // Words among a few distinct numbers are classes only if they are no slips.
+            let has_words = self.numbers.cells == 0 || words.cells as usize > words.distinct;
+            let has_labels = has_words && self.is_labels() && self.unit(Want::Any).is_none();
+            if has_labels || (*flags > 0 && self.numbers.cells == 0) {
+                return (Reading::new(Rule::Labels), None);
+            }
+            want = Want::Target;
+        }
         let note = |text: String, remedy| Some(Note { text: format!("column {name:?} {text}"), remedy });
         let is_time = want == Want::Times || (want == Want::Any && dates.cells > self.numbers.cells);
         let unit = self.unit(want).filter(|_| !is_time);

@@ -29,6 +29,7 @@ pub(super) fn described(schema: &Schema, blocks: Blocks) -> Result<Opened, ReadE
         DataType::Timestamp(..) | DataType::Date32 | DataType::Date64 | DataType::Time32(_) | DataType::Time64(_) => {
             Declared::Type(Want::Times)
         }
+        DataType::Boolean => Declared::Flags,
         _ => Declared::Type(Want::Numbers),
     };
     let name = |name: &str| if is_unnamed_index(name) { String::new() } else { name.to_owned() };

@@ -76,6 +76,9 @@ pub(crate) enum Declared {
     /// Strings, which may still be dates or numbers.
     Text,
     Type(Want),
+    /// Numbers in an input, and classes in the target.
+    #[cfg_attr(not(feature = "arrow"), expect(dead_code))]
+    Flags,
     /// Times in this spelling.
     Times(Pattern),
 }

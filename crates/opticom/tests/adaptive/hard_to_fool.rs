@@ -110,3 +110,12 @@ fn the_estimated_error_is_the_error_on_new_rows() {
         assert!((0.93..1.1).contains(&ratio), "{ratio} at {count} rows");
     }
 }
+
+#[test]
+fn a_target_of_few_values_shows_no_detail_that_is_not_there() {
+    let mut rows = Rows::draw(12_000, 3, |_| 0.0, 1.0, 1);
+    rows.y.iter_mut().for_each(|y| *y = f64::from(*y > 0.0));
+    let model = rows.fit();
+    assert_below(excess(&model, |_| 0.5), 0.015);
+    assert_between(0.498, model.report.estimated_rmse.unwrap(), 0.505);
+}

@@ -1,13 +1,18 @@
 //! The adaptive method on known functions. Errors are measured against the noise-free truth, on new rows.
 
+mod classes;
+mod dates;
 mod finds;
 mod hard_to_fool;
 mod honest;
 mod large;
+mod losses;
+mod monotone;
 mod ordinary;
 mod repeatable;
+mod several;
 
-use opticom::{Column, Dataset, Model, Options, Table};
+use opticom::{Column, DataError, Dataset, Model, Options, Roles, Table};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -42,6 +47,12 @@ impl Rows {
 
     fn dataset(&self) -> Dataset<'static> {
         Dataset::new(self.table(), Column::numeric("y", self.y.clone()), None, None).unwrap()
+    }
+
+    /// The rows with further columns, split by `roles`. The target is named y.
+    fn with_roles(&self, further: Vec<Column<'static>>, roles: Roles) -> Result<Dataset<'static>, DataError> {
+        let columns = [self.table().into_columns(), further, vec![Column::numeric("y", self.y.clone())]].concat();
+        Dataset::from_table(Table::new(columns).unwrap(), &Roles { target: Some("y".into()), ..roles })
     }
 
     fn fit_with(&self, options: &Options) -> Model {

@@ -68,7 +68,7 @@ fn on_unit_cube(rows: &[Vec<f64>], terms: Vec<Term>) -> Model {
     let inputs = fit(rows, &fast()).into_parts().inputs;
     let feature = |input| Feature::Number { input, warp: Warp::linear(0.0, 1.0).unwrap(), missing: 0.5 };
     let features = (0..inputs.len()).map(feature).collect();
-    Model::new(ModelParts { inputs, features, grids: GridSum { terms }, ..awkward(true) }).unwrap()
+    Model::new(with_grids(ModelParts { inputs, features, ..awkward(true) }, GridSum { terms })).unwrap()
 }
 
 #[test]

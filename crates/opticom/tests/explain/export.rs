@@ -33,17 +33,38 @@ int main(int count, char **words) {
 }
 "#;
 
+/// Prints the failed test vectors, then each row's prediction and outputs, and the gradient of each that has a head.
+const OUTPUTS_DRIVER: &str = r#"#include "model.c"
+#include <stdio.h>
+int main(void) {
+    double x[5], out[5];
+    FILE *rows = fopen("rows", "rb");
+    int output, i;
+    printf("%d\n", my_self_test());
+    while (fread(x, sizeof *x, 5, rows) == 5) {
+        my_predict_all(x, out);
+        printf("%.17g\n", my_predict(x));
+        for (output = 0; output < my_output_count; output++) printf("%.17g\n", out[output]);
+        for (output = my_OUTPUTS - my_HEADS; output < my_output_count; output++) {
+            my_gradient_of(output, x, out);
+            for (i = 0; i < 5; i++) printf("%.17g\n", out[i]);
+        }
+    }
+    return 0;
+}
+"#;
+
 fn numbers(command: &mut Command, folder: &Path) -> Vec<f64> {
     let output = command.current_dir(folder).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap().lines().map(|line| line.parse().unwrap()).collect()
+    String::from_utf8(output.stdout).unwrap().split_terminator([',', '\n']).map(|word| word.parse().unwrap()).collect()
 }
 
-fn run_c(compiler: &str, source: &str, rows: &[Vec<f64>], labels: &[&str]) -> Vec<f64> {
+fn run_c(compiler: &str, [source, driver]: [&str; 2], rows: &[Vec<f64>], labels: &[&str]) -> Vec<f64> {
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name);
     fs::write(path("model.c"), source).unwrap();
-    fs::write(path("main.c"), DRIVER).unwrap();
+    fs::write(path("main.c"), driver).unwrap();
     fs::write(path("rows"), rows.iter().flatten().flat_map(|x| x.to_ne_bytes()).collect::<Vec<_>>()).unwrap();
     let mut words = compiler.split(' ').chain(FLAGS.split(' '));
     numbers(Command::new(words.next().unwrap()).args(words), folder.path());
@@ -53,7 +74,7 @@ fn run_c(compiler: &str, source: &str, rows: &[Vec<f64>], labels: &[&str]) -> Ve
 fn assert_close(found: &[f64], expected: &[f64]) {
     assert_eq!(found.len(), expected.len());
     for (i, (found, expected)) in found.iter().zip(expected).enumerate() {
-        assert!((found - expected).abs() < 1e-10, "number {i}: {found} for {expected}");
+        assert!((found - expected).abs() < 1e-10_f64.max(1e-13 * expected.abs()), "number {i}: {found} for {expected}");
     }
 }
 
@@ -63,7 +84,7 @@ fn assert_c_agrees(model: &Model, rows: &[Vec<f64>], labels: &[(&str, f64)]) {
     let expected = [vec![0.0], rows.iter().flat_map(of_row).collect(), codes].concat();
     let source = export_c(model, "my").unwrap();
     for (compiler, preamble) in [(C, ""), (C, NO_CONSTANTS), (CPP, "")] {
-        assert_close(&run_c(compiler, &format!("{preamble}{source}"), rows, &labels), &expected);
+        assert_close(&run_c(compiler, [&format!("{preamble}{source}"), DRIVER], rows, &labels), &expected);
     }
 }
 
@@ -85,14 +106,33 @@ fn c_agrees_for_fitted_and_constant_models() {
     for options in [fast(), Options { basis: Some(Basis::Simplicial), level: Some(2), ..fast() }] {
         assert_c_agrees(&fit(&rows, &options), &inputs, &[]);
     }
-    let empty = ModelParts { inputs: Vec::new(), features: Vec::new(), grids: Default::default(), ..awkward(true) };
+    let empty =
+        with_grids(ModelParts { inputs: Vec::new(), features: Vec::new(), ..awkward(true) }, Default::default());
     assert_c_agrees(&Model::new(empty).unwrap(), &[], &[]);
 }
 
 #[test]
+fn c_agrees_on_several_outputs() {
+    let mut rows = awkward_rows(200);
+    rows.iter_mut().step_by(2).zip(0..).for_each(|(row, step)| row[0] = f64::from(step - 50) * 31_234.5);
+    for model in with_heads() {
+        let table = awkward_table(&rows);
+        let (outputs, gradients) = (model.outputs(&table).unwrap().values, model.gradients(&table).unwrap());
+        let of_row = |(position, row): (usize, &Vec<f64>)| {
+            let slopes = gradients.iter().flat_map(|head| head.row(position).to_vec());
+            [vec![model.predict_row(row)], outputs.row(position).to_vec(), slopes.collect()].concat()
+        };
+        let expected = Vec::from_iter([0.0].into_iter().chain(rows.iter().enumerate().flat_map(of_row)));
+        for compiler in [C, CPP] {
+            assert_close(&run_c(compiler, [&export_c(&model, "my").unwrap(), OUTPUTS_DRIVER], &rows, &[]), &expected);
+        }
+    }
+}
+
+#[test]
 fn the_self_test_notices_a_changed_model() {
-    let source = export_c(&variants()[0], "my").unwrap().replacen("0.5 + sum", "0.5001 + sum", 1);
-    assert_eq!(run_c(C, &source, &[], &[]), [6.0]);
+    let source = export_c(&variants()[0], "my").unwrap().replacen("{0, 7, 0, 0.5,", "{0, 7, 0, 0.5001,", 1);
+    assert_eq!(run_c(C, [&source, DRIVER], &[], &[]), [6.0]);
 }
 
 #[test]
@@ -115,9 +155,9 @@ fn the_json_is_enough_to_predict() {
         rows.iter().map(|row| Vec::from_iter(row.iter().enumerate().map(cell)).join(",") + "\n").collect();
     fs::write(folder.path().join("rows.csv"), NAMES.map(quoted).join(",") + "\n" + &lines).unwrap();
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/predict_from_json.py");
-    for model in variants() {
+    for model in variants().into_iter().chain(with_heads()) {
         fs::write(folder.path().join("model.json"), export_json(&model)).unwrap();
         let found = numbers(Command::new("python3").args([script, "model.json", "rows.csv"]), folder.path());
-        assert_close(&found, &Vec::from_iter(rows.iter().map(|row| model.predict_row(row))));
+        assert_close(&found, model.outputs(&awkward_table(&rows)).unwrap().values.as_slice().unwrap());
     }
 }

@@ -1,7 +1,10 @@
 //! Models and tables that the tests share.
 
 use opticom::grid::{Axis, Basis, Grid, GridSum, Shape, Term};
-use opticom::model::{CategoricalInput, Feature, Input, InputKind, Link, ModelParts, NumericInput, Output, Warp};
+use opticom::model::{
+    CategoricalInput, Classes, Cycle, Feature, Head, Input, InputKind, LabelType, Link, ModelParts, NumericInput,
+    Output, Response, Warp,
+};
 use opticom::{Column, Dataset, Effort, Extrapolation, Model, Options, Roles, Table, Values};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -81,23 +84,68 @@ pub fn awkward(narrow: bool) -> ModelParts {
         let grid = basis.map_or(Grid::sparse(shape.clone(), &stored), |basis| Grid::dense(shape, basis, values));
         Term { coefficient: rng.random_range(0.5..1.5), grid: grid.unwrap() }
     };
-    ModelParts {
-        target: "</title><script>alert(2)</script>".into(),
-        inputs: NAMES.into_iter().zip(kinds).map(input).collect(),
-        features,
-        grids: GridSum { terms: shapes.into_iter().take(if narrow { 4 } else { 7 }).map(term).collect() },
-        output: Output::shifted(0.5),
-        extrapolation: Extrapolation::Hold,
-        spread: None,
-        lags: Default::default(),
-        report: Default::default(),
+    let grids = GridSum { terms: shapes.into_iter().take(if narrow { 4 } else { 7 }).map(term).collect() };
+    let inputs = NAMES.into_iter().zip(kinds).map(input).collect();
+    ModelParts::regression("</title><script>alert(2)</script>".into(), inputs, features, grids, Output::shifted(0.5))
+}
+
+pub fn with_grids(mut parts: ModelParts, grids: GridSum) -> ModelParts {
+    parts.grids = grids;
+    parts
+}
+
+/// The awkward model with further heads, of its grids in other multiples: as targets, as quantiles that cross, and as two
+/// and three classes. The last also reads its first input as a time with cycles.
+pub fn with_heads() -> Vec<Model> {
+    let head = |number: usize| {
+        let mut head = awkward(false).heads.remove(0);
+        for (position, term) in head.grids.terms.iter_mut().enumerate() {
+            term.coefficient *= ((1 + number * position) as f64).cos();
+            term.grid
+                .dense_values_mut()
+                .into_iter()
+                .flatten()
+                .step_by(2)
+                .for_each(|value| *value += number as f64 / 4.0);
+        }
+        Head { target: format!("t{number}"), ..head }
+    };
+    let classes = |count| Classes { labels: LABELS.map(String::from)[..count].to_vec(), label_type: LabelType::Text };
+    let with = |response, heads: usize, extrapolation| ModelParts {
+        response,
+        heads: (0..heads).map(head).collect(),
+        extrapolation,
+        ..awkward(false)
+    };
+    let mut dated = with(Response::Classes(classes(3)), 3, Extrapolation::Hold);
+    for (cycle, axis) in [(Cycle::Day, Axis::line(2)), (Cycle::Week, Axis::Labels { count: 7 })] {
+        let shape = Shape::new([(dated.features.len(), axis)]).unwrap();
+        let values = (0..shape.nodes()).map(|node| (node * node % 4) as f64).collect();
+        dated.features.push(Feature::Cycle { input: 0, cycle, missing: 0.0 });
+        dated
+            .grids
+            .terms
+            .push(Term { coefficient: 1.0, grid: Grid::dense(shape, Basis::Multilinear, values).unwrap() });
     }
+    let all = [
+        with(Response::Targets, 2, Extrapolation::Linear),
+        with(Response::Quantiles(vec![0.1, 0.5, 0.9]), 3, Extrapolation::Hold),
+        with(Response::Classes(classes(2)), 1, Extrapolation::Linear),
+        dated,
+    ];
+    let mut models = Vec::from(all.map(|parts| Model::new(parts).unwrap()));
+    models.push(models[3].clone().with_extrapolation(Extrapolation::Linear));
+    models
 }
 
 /// The awkward model, plain and through a bounded log link, under both rules of extrapolation.
 pub fn variants() -> Vec<Model> {
     let bounded = Output { offset: 0.5, link: Link::Log { shift: 0.4 }, floor: 0.0, ceiling: 5.0 };
-    let with = |output, extrapolation| Model::new(ModelParts { output, extrapolation, ..awkward(false) }).unwrap();
+    let with = |output, extrapolation| {
+        let mut parts = ModelParts { extrapolation, ..awkward(false) };
+        parts.output = output;
+        Model::new(parts).unwrap()
+    };
     let rules = [Extrapolation::Hold, Extrapolation::Linear];
     [Output::shifted(0.5), bounded].into_iter().flat_map(|output| rules.map(|rule| with(output, rule))).collect()
 }

@@ -17,12 +17,14 @@ fn ten_thousand_additive_inputs_get_their_squared_slopes() {
         let grid = Grid::dense(Shape::new([(input, Axis::line(0))]).unwrap(), Basis::Multilinear, vec![0.0, 1.0]);
         Term { coefficient: slope(input), grid: grid.unwrap() }
     };
-    let model = Model::new(ModelParts {
-        inputs: (0..width).map(input).collect(),
-        features: (0..width).map(feature).collect(),
-        grids: GridSum { terms: (0..width).map(term).collect() },
-        ..awkward(true)
-    });
+    let model = Model::new(with_grids(
+        ModelParts {
+            inputs: (0..width).map(input).collect(),
+            features: (0..width).map(feature).collect(),
+            ..awkward(true)
+        },
+        GridSum { terms: (0..width).map(term).collect() },
+    ));
     let column = |input| Column::numeric(format!("x{input}"), (0..300).map(|_| rng.random()));
     let (model, table) = (model.unwrap(), Table::new((0..width).map(column).collect()).unwrap());
     let shares = importances(&model, &table, 0).unwrap();

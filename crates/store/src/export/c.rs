@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use opticom_grid::{Axis, Basis, NodeValues, Term};
-use opticom_model::{CategoricalInput, Extrapolation, Feature, Input, InputKind, Link, Model};
+use opticom_model::{CategoricalInput, Cycle, Feature, Head, Input, InputKind, Link, Model, Response};
 
 /// A prefix that cannot start the names of C functions.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -20,7 +20,7 @@ pub fn export_c(model: &Model, prefix: &str) -> Result<String, PrefixError> {
     source.constants(model);
     source.inputs(model);
     source.features(&model.features);
-    source.grids(&model.grids.terms);
+    source.grids(model.terms());
     source.tests(model);
     let template = include_str!("template.c").replace("opticom_", &format!("{prefix}_"));
     Ok(template.replacen("@TABLES@", &source.text, 1))
@@ -58,22 +58,35 @@ impl Source<'_> {
     }
 
     fn constants(&mut self, model: &Model) {
-        let (p, output) = (self.prefix, &model.output);
-        let (inputs, features, grids) = (model.inputs.len(), model.features.len(), model.grids.terms.len());
-        let lines = model.grids.terms.iter().map(|term| term.grid.shape().lines().len()).max().unwrap_or(0);
-        let [offset, floor, ceiling] = [output.offset, output.floor, output.ceiling].map(decimal);
-        let (by_sum, value) = match output.link {
-            Link::Identity => ("1".to_owned(), format!("{offset} + sum")),
-            Link::Log { shift } => (format!("exp({offset} + sum)"), format!("*by_sum - {}", decimal(shift))),
+        let (p, inputs, features) = (self.prefix, model.inputs.len(), model.features.len());
+        let lines = model.terms().map(|term| term.grid.shape().lines().len()).max().unwrap_or(0);
+        let (heads, outputs, lead) = (model.heads.len(), model.output_count(), model.response.lead());
+        let response = match model.response {
+            Response::Targets => 't',
+            Response::Quantiles(_) => 'q',
+            Response::Classes(_) => 'c',
         };
+        let needs_exp = response == 'c' || model.heads.iter().any(|head| head.output.link != Link::Identity);
+        let exp = if needs_exp { "exp(x)" } else { "x" };
         let _ = writeln!(
             self.text,
-            "enum {{ {p}_INPUTS = {inputs}, {p}_FEATURES = {features}, {p}_GRIDS = {grids}, {p}_LINES = {lines} }};\n\
-             const int {p}_input_count = {p}_INPUTS;\n\
-             static double {p}_floor(void) {{ return {floor}; }}\n\
-             static double {p}_ceiling(void) {{ return {ceiling}; }}\n\
-             static double {p}_unlink(double sum, double *by_sum) {{ *by_sum = {by_sum}; return {value}; }}"
+            "enum {{ {p}_INPUTS = {inputs}, {p}_FEATURES = {features}, {p}_LINES = {lines} }};\n\
+             enum {{ {p}_HEADS = {heads}, {p}_OUTPUTS = {outputs}, {p}_LEAD = {lead} }};\n\
+             const int {p}_input_count = {p}_INPUTS, {p}_output_count = {p}_OUTPUTS;\n\
+             static const char {p}_response = '{response}';\n\
+             static double {p}_exp(double x) {{ return {exp}; }}"
         );
+        self.array("const char *const", "output_names", model.output_names().iter().map(|name| string(name)));
+        let mut first = 0;
+        let entry = |Head { grids, output, .. }: &Head| {
+            let (count, shift) =
+                (grids.terms.len(), if let Link::Log { shift } = output.link { Some(shift) } else { None });
+            let numbers = [output.offset, shift.unwrap_or(0.0), output.floor, output.ceiling];
+            let numbers = numbers.map(|number| decimal(number.clamp(f64::MIN, f64::MAX))).join(", ");
+            first += count;
+            format!("{{{}, {count}, {}, {numbers}}}", first - count, u8::from(shift.is_some()))
+        };
+        self.array(&self.structure("head"), "heads", model.heads.iter().map(entry));
     }
 
     fn inputs(&mut self, model: &Model) {
@@ -81,7 +94,7 @@ impl Source<'_> {
         let mut labels = Vec::new();
         let entry = |input: &Input| match &input.kind {
             InputKind::Numeric(numeric) => {
-                let span = if model.extrapolation == Extrapolation::Linear { numeric.trend_span() } else { 0.0 };
+                let span = if model.continues_each_rows_trend() { numeric.trend_span() } else { 0.0 };
                 format!("{{0, 0, {}}}", [numeric.min, numeric.max, span].map(decimal).join(", "))
             }
             InputKind::Categorical(known) => {
@@ -100,6 +113,8 @@ impl Source<'_> {
                 Feature::Number { warp, missing, .. } => {
                     ('n', [warp.knots(), warp.values()].concat(), warp.knots().len(), [*missing, 0.0])
                 }
+                Feature::Cycle { cycle: Cycle::Week, missing, .. } => ('w', Vec::new(), 0, [*missing, 0.0]),
+                Feature::Cycle { cycle, missing, .. } => ('c', vec![cycle.period()], 1, [*missing, 0.0]),
                 Feature::Label { coordinates, missing, unseen, .. } => {
                     ('l', coordinates.clone(), coordinates.len(), [*missing, *unseen])
                 }
@@ -112,9 +127,9 @@ impl Source<'_> {
         self.doubles("numbers", &numbers);
     }
 
-    fn grids(&mut self, terms: &[Term]) {
+    fn grids<'t>(&mut self, terms: impl Iterator<Item = &'t Term>) {
         let (mut axes, mut entries) = (Vec::new(), Vec::new());
-        for (index, Term { coefficient, grid }) in terms.iter().enumerate() {
+        for (index, Term { coefficient, grid }) in terms.enumerate() {
             let (nodes, values) = match grid.values() {
                 NodeValues::Dense(values) => ("NULL".to_owned(), values.clone()),
                 NodeValues::Sparse(table) => {
@@ -149,15 +164,21 @@ impl Source<'_> {
 
     fn tests(&mut self, model: &Model) {
         let rows: Vec<_> = (0..TESTS).map(|test| test_row(model, test)).collect();
-        let predictions: Vec<_> = rows.iter().map(|row| model.predict_row(row)).collect();
-        let mut entries = Vec::new();
-        for (test, (row, &prediction)) in rows.iter().zip(&predictions).enumerate() {
+        let (mut entries, mut scale) = (Vec::new(), model.report.target_deviation);
+        for (test, row) in rows.iter().enumerate() {
             let x = self.doubles(&format!("x_{test}"), row);
-            let gradient = self.doubles(&format!("gradient_{test}"), &model.gradient_block(row, 1));
-            entries.push(format!("{{{x}, {gradient}, {}}}", decimal(prediction)));
+            let mut outputs = vec![0.0; model.output_count()];
+            model.output_block(row, &mut outputs);
+            let mut heads = Vec::from_iter(model.regressions().iter().map(|head| (head.predict_row(row), head)));
+            if matches!(model.response, Response::Quantiles(_)) {
+                heads.sort_by(|a, b| a.0.total_cmp(&b.0));
+            }
+            scale = heads.iter().fold(scale, |most, head| most.max(head.0.abs()));
+            let gradient = heads[model.response.lead()].1.gradient_block(row, 1);
+            let gradient = self.doubles(&format!("gradient_{test}"), &gradient);
+            entries.push(format!("{{{x}, {gradient}, {}}}", self.doubles(&format!("outputs_{test}"), &outputs)));
         }
         self.array(&self.structure("test"), "tests", entries);
-        let scale = predictions.iter().fold(model.report.target_deviation, |most, value| most.max(value.abs()));
         let _ = writeln!(self.text, "enum {{ {}_TESTS = {TESTS} }};", self.prefix);
         let _ = writeln!(self.text, "static const double {}_scale = {};", self.prefix, decimal(scale));
     }

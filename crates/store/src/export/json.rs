@@ -1,31 +1,53 @@
 //! A complete description of a model as JSON. Numbers read back exactly; `null` stands for NaN and for no bound.
 
 use opticom_grid::{Axis, Basis, GridSum, NodeValues, ShapeAxis, Term};
-use opticom_model::{Extrapolation, Feature, Input, InputKind, Lag, Link, Model, NumericInput, Spread, Warp};
+use opticom_model::{
+    Cycle, Feature, Head, Input, InputKind, Lag, Link, Model, NumericInput, Output, Response, Spread, Warp,
+};
 use serde_json::{Value, json};
 
-/// The JSON text of a model.
+/// The JSON text of a model. A regression of one target has the keys of its head at the top.
 pub fn export_json(model: &Model) -> String {
-    let output = &model.output;
+    let has_cycles = model.features.iter().any(|feature| matches!(feature, Feature::Cycle { .. }));
+    let mut description = json!({
+        "format": "opticom",
+        "version": if model.is_one_target() && model.exposure.is_none() && !has_cycles { 1 } else { 2 },
+        "target": model.target,
+        "inputs": model.inputs.iter().map(input).collect::<Value>(),
+        "features": model.features.iter().map(feature).collect::<Value>(),
+        "exposure": model.exposure,
+        "extrapolation": if model.continues_each_rows_trend() { "linear" } else { "hold" },
+        "lags": model.lags.terms.iter().map(lag).collect::<Value>(),
+        "lag_group": model.lags.group,
+        "report": model.report,
+    });
+    match &model.response {
+        Response::Targets => {}
+        Response::Quantiles(levels) => description["quantiles"] = json!(levels),
+        Response::Classes(classes) => {
+            (description["classes"], description["label_type"]) = (json!(classes.labels), json!(classes.label_type));
+        }
+    }
+    if model.is_one_target() {
+        head(model, model).into_iter().for_each(|(key, value)| description[key] = value);
+    } else {
+        description["heads"] = model.heads.iter().map(|own| Value::from_iter(head(model, own))).collect();
+    }
+    description.to_string() + "\n"
+}
+
+fn head(model: &Model, Head { target, grids: sum, output, spread }: &Head) -> [(&'static str, Value); 4] {
     let (link, shift) = match output.link {
         Link::Identity => ("identity", 0.0),
         Link::Log { shift } => ("log", shift),
     };
-    let description = json!({
-        "format": "opticom",
-        "version": 1,
-        "target": model.target,
-        "inputs": model.inputs.iter().map(input).collect::<Value>(),
-        "features": model.features.iter().map(feature).collect::<Value>(),
-        "output": {"offset": output.offset, "link": link, "shift": shift, "floor": output.floor, "ceiling": output.ceiling},
-        "extrapolation": if model.extrapolation == Extrapolation::Linear { "linear" } else { "hold" },
-        "lags": model.lags.terms.iter().map(lag).collect::<Value>(),
-        "lag_group": model.lags.group,
-        "report": model.report,
-        "intervals": model.spread.as_ref().map(|spread| intervals(model, spread)),
-        "grids": grids(&model.grids),
-    });
-    description.to_string() + "\n"
+    let Output { offset, floor, ceiling, .. } = output;
+    [
+        ("target", json!(target)),
+        ("output", json!({"offset": offset, "link": link, "shift": shift, "floor": floor, "ceiling": ceiling})),
+        ("intervals", spread.as_ref().map(|spread| intervals(model, spread)).into()),
+        ("grids", grids(sum)),
+    ]
 }
 
 fn lag(lag: &Lag) -> Value {
@@ -58,6 +80,10 @@ fn feature(feature: &Feature) -> Value {
     match feature {
         Feature::Number { input, warp, missing } => {
             json!({"kind": "number", "input": input, "warp": points(warp), "missing": missing})
+        }
+        Feature::Cycle { input, cycle, missing } => {
+            let kind = if *cycle == Cycle::Week { "weekday" } else { "cycle" };
+            json!({"kind": kind, "input": input, "period": cycle.period(), "missing": missing})
         }
         Feature::Label { input, coordinates, missing, unseen } => {
             json!({"kind": "label", "input": input, "coordinates": coordinates, "missing": missing, "unseen": unseen})

@@ -1,6 +1,7 @@
 //! Model files: a magic, a version, a length, the stored model and a checksum. See `docs/model-format.md`.
 
 mod stored;
+mod version_1;
 
 use std::fs::File;
 use std::io::Read;
@@ -9,10 +10,11 @@ use std::path::Path;
 use opticom_model::{Model, ModelParts};
 
 use self::stored::StoredModel;
+use self::version_1::Version1;
 use crate::{OutputFile, WriteError};
 
 /// The version of the files that this release writes, and the newest that it reads.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 const MAGIC: [u8; 8] = *b"\x89OPTICOM";
 /// The magic, the version and the length of the body.
@@ -59,21 +61,26 @@ pub fn encoded_size(model: &ModelParts) -> u64 {
 /// Reads the bytes of a model file. Memory is proportional to their number, whatever they claim.
 pub fn decode_model(bytes: &[u8]) -> Result<Model, ModelFileError> {
     let damaged = |fault: &dyn ToString| ModelFileError::Damaged(fault.to_string());
-    let size = file_size(bytes)?;
+    let (version, size) = header(bytes)?;
     let (checked, checksum) =
         bytes.split_last_chunk().filter(|_| bytes.len() as u64 >= size).ok_or(ModelFileError::Truncated)?;
     if bytes.len() as u64 > size || crc32fast::hash(checked) != u32::from_le_bytes(*checksum) {
         return Err(damaged(&"its checksum does not match"));
     }
     let body = &checked[HEADER_BYTES..];
-    match bincode::serde::borrow_decode_from_slice::<StoredModel, _>(body, bincode::config::standard()) {
+    let config = bincode::config::standard();
+    let decoded = match version {
+        1 => bincode::serde::borrow_decode_from_slice::<Version1, _>(body, config).map(|(old, at)| (old.into(), at)),
+        _ => bincode::serde::borrow_decode_from_slice::<StoredModel, _>(body, config),
+    };
+    match decoded {
         Ok((stored, length)) if length == body.len() => stored.into_model().map_err(|fault| damaged(&fault)),
         _ => Err(damaged(&"its contents do not follow the format")),
     }
 }
 
-/// Checks the header, and returns the size of the file that it belongs to.
-fn file_size(start: &[u8]) -> Result<u64, ModelFileError> {
+/// Checks the header, and returns the version and the size of the file that it belongs to.
+fn header(start: &[u8]) -> Result<(u32, u64), ModelFileError> {
     let Some(rest) = start.strip_prefix(&MAGIC) else {
         let is_cut = !start.is_empty() && MAGIC.starts_with(start);
         return Err(if is_cut { ModelFileError::Truncated } else { ModelFileError::NotAModel });
@@ -82,7 +89,7 @@ fn file_size(start: &[u8]) -> Result<u64, ModelFileError> {
     let length = u64::from_le_bytes(*rest.first_chunk().ok_or(ModelFileError::Truncated)?);
     match u32::from_le_bytes(*version) {
         0 => Err(ModelFileError::Damaged("there is no format version 0".to_owned())),
-        1..=FORMAT_VERSION => Ok(length.saturating_add((HEADER_BYTES + CHECKSUM_BYTES) as u64)),
+        known @ 1..=FORMAT_VERSION => Ok((known, length.saturating_add((HEADER_BYTES + CHECKSUM_BYTES) as u64))),
         newer => Err(ModelFileError::Newer(newer)),
     }
 }
@@ -96,6 +103,6 @@ pub fn save_model(model: &Model, path: impl AsRef<Path>) -> Result<(), WriteErro
 pub fn load_model(path: impl AsRef<Path>) -> Result<Model, ModelFileError> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
     file.by_ref().take(HEADER_BYTES as u64).read_to_end(&mut bytes)?;
-    file.take(file_size(&bytes)?).read_to_end(&mut bytes)?;
+    file.take(header(&bytes)?.1).read_to_end(&mut bytes)?;
     decode_model(&bytes)
 }

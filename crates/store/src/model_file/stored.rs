@@ -1,4 +1,4 @@
-//! The body of a model file, version 1. Fields and variants are stored by position: never reorder them.
+//! The body of a model file, version 2. Fields and variants are stored by position: never reorder them.
 //!
 //! Text and bytes are borrowed from the file, so a false length allocates nothing.
 
@@ -7,8 +7,8 @@ use std::error::Error;
 
 use opticom_grid::{Axis, Basis, Grid, GridError, GridSum, NodeValues, Shape, Term};
 use opticom_model::{
-    CategoricalInput, Extrapolation, Feature, FitReport, Input, InputKind, InvalidModel, Lag, Lags, Link, Model,
-    ModelParts, NumericInput, Output, Spread, Warp,
+    CategoricalInput, Classes, Cycle, Extrapolation, Feature, FitReport, Head, Input, InputKind, InvalidModel,
+    LabelType, Lag, Lags, Link, Model, ModelParts, NumericInput, Output, Response, Spread, Warp,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -16,35 +16,72 @@ use serde_json::Value;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredModel<'a> {
-    target: &'a str,
     #[serde(borrow)]
-    inputs: Vec<StoredInput<'a>>,
-    features: Vec<StoredFeature>,
-    grids: Vec<StoredGrid>,
-    output: StoredOutput,
-    extrapolates: bool,
-    spread: Option<StoredSpread>,
+    pub inputs: Vec<StoredInput<'a>>,
+    pub features: Vec<StoredFeature>,
+    #[serde(borrow)]
+    pub heads: Vec<StoredHead<'a>>,
+    #[serde(borrow)]
+    pub response: StoredResponse<'a>,
+    #[serde(borrow)]
+    pub exposure: Option<&'a str>,
+    pub extrapolates: bool,
     /// Each lag's column and steps.
     #[serde(borrow)]
-    lags: Vec<(&'a str, usize)>,
+    pub lags: Vec<(&'a str, usize)>,
     #[serde(borrow)]
-    lag_group: Option<&'a str>,
+    pub lag_group: Option<&'a str>,
     /// JSON, so that it can gain fields within a version.
     #[serde(borrow)]
-    report: Cow<'a, str>,
+    pub report: Cow<'a, str>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredHead<'a> {
+    pub target: &'a str,
+    pub grids: Vec<StoredGrid>,
+    pub output: StoredOutput,
+    pub spread: Option<StoredSpread>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum StoredResponse<'a> {
+    Targets,
+    Quantiles(Vec<f64>),
+    Classes(#[serde(borrow)] Vec<&'a str>, #[serde(with = "StoredLabelType")] LabelType),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "LabelType")]
+enum StoredLabelType {
+    Text,
+    Integer,
+    Float,
+    Flag,
 }
 
 impl<'a> From<&'a ModelParts> for StoredModel<'a> {
     fn from(model: &'a ModelParts) -> Self {
-        let ModelParts { target, inputs, features, grids, output, extrapolation, spread, lags, report } = model;
-        Self {
+        let ModelParts { inputs, features, heads, response, exposure, extrapolation, lags, report } = model;
+        let head = |Head { target, grids, output, spread }: &'a Head| StoredHead {
             target,
+            grids: grids.terms.iter().map(StoredGrid::from).collect(),
+            output: output.into(),
+            spread: spread.as_ref().map(StoredSpread::from),
+        };
+        Self {
             inputs: inputs.iter().map(StoredInput::from).collect(),
             features: features.iter().map(StoredFeature::from).collect(),
-            grids: grids.terms.iter().map(StoredGrid::from).collect(),
-            output: StoredOutput::from(output),
+            heads: heads.iter().map(head).collect(),
+            response: match response {
+                Response::Targets => StoredResponse::Targets,
+                Response::Quantiles(levels) => StoredResponse::Quantiles(levels.clone()),
+                Response::Classes(Classes { labels, label_type }) => {
+                    StoredResponse::Classes(labels.iter().map(String::as_str).collect(), *label_type)
+                }
+            },
+            exposure: exposure.as_deref(),
             extrapolates: *extrapolation == Extrapolation::Linear,
-            spread: spread.as_ref().map(StoredSpread::from),
             lags: lags.terms.iter().map(|lag| (lag.column.as_str(), lag.steps)).collect(),
             lag_group: lags.group.as_deref(),
             report: report_json(report).into(),
@@ -54,15 +91,24 @@ impl<'a> From<&'a ModelParts> for StoredModel<'a> {
 
 impl StoredModel<'_> {
     pub fn into_model(self) -> Result<Model, Box<dyn Error>> {
-        let terms = self.grids.into_par_iter().map(Term::try_from).collect::<Result<_, _>>()?;
+        let head = |StoredHead { target, grids, output, spread }| {
+            let grids = GridSum { terms: grids.into_par_iter().map(Term::try_from).collect::<Result<_, _>>()? };
+            let spread = spread.map(StoredSpread::into_spread).transpose()?;
+            Ok::<_, Box<dyn Error>>(Head { target: target.to_owned(), grids, output: output.into(), spread })
+        };
         Ok(Model::new(ModelParts {
-            target: self.target.to_owned(),
             inputs: self.inputs.into_iter().map(Input::from).collect(),
             features: self.features.into_iter().map(Feature::try_from).collect::<Result<_, _>>()?,
-            grids: GridSum { terms },
-            output: self.output.into(),
+            heads: self.heads.into_iter().map(head).collect::<Result<_, _>>()?,
+            response: match self.response {
+                StoredResponse::Targets => Response::Targets,
+                StoredResponse::Quantiles(levels) => Response::Quantiles(levels),
+                StoredResponse::Classes(labels, label_type) => {
+                    Response::Classes(Classes { labels: labels.into_iter().map(str::to_owned).collect(), label_type })
+                }
+            },
+            exposure: self.exposure.map(str::to_owned),
             extrapolation: if self.extrapolates { Extrapolation::Linear } else { Extrapolation::Hold },
-            spread: self.spread.map(StoredSpread::into_spread).transpose()?,
             lags: Lags {
                 terms: self.lags.iter().map(|&(column, steps)| Lag { column: column.to_owned(), steps }).collect(),
                 group: self.lag_group.map(str::to_owned),
@@ -91,7 +137,7 @@ fn report_json(report: &FitReport) -> String {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredInput<'a> {
+pub(super) struct StoredInput<'a> {
     name: &'a str,
     missing_share: f64,
     #[serde(borrow)]
@@ -144,15 +190,39 @@ impl From<StoredInput<'_>> for Input {
 }
 
 #[derive(Serialize, Deserialize)]
-enum StoredFeature {
-    Number { input: usize, warp: StoredWarp, missing: f64 },
-    Label { input: usize, coordinates: Floats, missing: f64, unseen: f64 },
+pub(super) enum StoredFeature {
+    Number {
+        input: usize,
+        warp: StoredWarp,
+        missing: f64,
+    },
+    Label {
+        input: usize,
+        coordinates: Floats,
+        missing: f64,
+        unseen: f64,
+    },
+    Cycle {
+        input: usize,
+        #[serde(with = "StoredCycle")]
+        cycle: Cycle,
+        missing: f64,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Cycle")]
+enum StoredCycle {
+    Day,
+    Week,
+    Year,
 }
 
 impl From<&Feature> for StoredFeature {
     fn from(feature: &Feature) -> Self {
         match *feature {
             Feature::Number { input, ref warp, missing } => Self::Number { input, warp: warp.into(), missing },
+            Feature::Cycle { input, cycle, missing } => Self::Cycle { input, cycle, missing },
             Feature::Label { input, ref coordinates, missing, unseen } => {
                 Self::Label { input, coordinates: Floats::new(coordinates), missing, unseen }
             }
@@ -167,6 +237,7 @@ impl TryFrom<StoredFeature> for Feature {
         let checked = |warp: StoredWarp| Warp::new(warp.knots.widen(), warp.values.widen());
         Ok(match stored {
             StoredFeature::Number { input, warp, missing } => Self::Number { input, warp: checked(warp)?, missing },
+            StoredFeature::Cycle { input, cycle, missing } => Self::Cycle { input, cycle, missing },
             StoredFeature::Label { input, coordinates, missing, unseen } => {
                 Self::Label { input, coordinates: coordinates.widen(), missing, unseen }
             }
@@ -175,7 +246,7 @@ impl TryFrom<StoredFeature> for Feature {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredWarp {
+pub(super) struct StoredWarp {
     knots: Floats,
     values: Floats,
 }
@@ -187,7 +258,7 @@ impl From<&Warp> for StoredWarp {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredGrid {
+pub(super) struct StoredGrid {
     coefficient: f64,
     /// Each axis with the feature that it reads.
     axes: Vec<(usize, StoredAxis)>,
@@ -275,7 +346,7 @@ fn decode_gaps(bytes: &[u8]) -> Option<Vec<u32>> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredOutput {
+pub(super) struct StoredOutput {
     offset: f64,
     /// Set for the log link.
     log_shift: Option<f64>,
@@ -300,7 +371,7 @@ impl From<StoredOutput> for Output {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredSpread {
+pub(super) struct StoredSpread {
     features: Vec<StoredFeature>,
     scales: [Vec<StoredGrid>; 2],
     quantiles: StoredWarp,
@@ -335,7 +406,7 @@ impl StoredSpread {
 
 /// Numbers, at half the size where that loses nothing.
 #[derive(Serialize, Deserialize)]
-enum Floats {
+pub(super) enum Floats {
     Single(Vec<f32>),
     Double(Vec<f64>),
 }

@@ -2,12 +2,12 @@
 
 use opticom_grid::{Axis, Basis, Grid, GridSum, Shape, Term};
 use opticom_model::{
-    CategoricalInput, Extrapolation, Feature, FitReport, Input, InputKind, Lag, Lags, Link, Model, ModelParts,
-    NumericInput, Output, Spread, Warp,
+    CategoricalInput, Classes, Cycle, Extrapolation, Feature, FitReport, Head, Input, InputKind, LabelType, Lag, Lags,
+    Link, Model, ModelParts, NumericInput, Output, Response, Spread, Warp,
 };
 use opticom_store::{FORMAT_VERSION, ModelFileError, decode_model, encode_model, encoded_size, load_model};
 
-/// A model with every kind of stored thing.
+/// A model with every kind of thing that version 1 stores.
 pub fn sample() -> Model {
     let numeric = NumericInput { time: false, min: 0.0, max: 10.0, quantiles: vec![0.1, 5.0, 9.0] };
     let labels = CategoricalInput { labels: vec!["blue".into(), "red".into()], shares: vec![0.25, 0.75] };
@@ -34,21 +34,42 @@ pub fn sample() -> Model {
         whole: true,
     };
     let parts = ModelParts {
-        target: "price".into(),
         inputs: vec![input("size", InputKind::Numeric(numeric)), input("colour", InputKind::Categorical(labels))],
         features: vec![
             Feature::Number { input: 0, warp: Warp::linear(0.0, 10.0).unwrap(), missing: 0.5 },
             Feature::Label { input: 1, coordinates: vec![0.0, 1.0], missing: 2.0, unseen: 2.0 },
             Feature::Number { input: 0, warp: Warp::linear(0.0, 5.0).unwrap(), missing: 1.0 },
         ],
-        grids: GridSum { terms },
-        output: Output { offset: 0.3, link: Link::Log { shift: 1.0 }, floor: 0.0, ceiling: f64::INFINITY },
+        heads: vec![Head {
+            target: "price".into(),
+            grids: GridSum { terms },
+            output: Output { offset: 0.3, link: Link::Log { shift: 1.0 }, floor: 0.0, ceiling: f64::INFINITY },
+            spread: Some(spread),
+        }],
+        response: Response::Targets,
+        exposure: None,
         extrapolation: Extrapolation::Linear,
-        spread: Some(spread),
         lags: Lags { terms: vec![Lag { column: "price".into(), steps: 2 }], group: Some("run".into()) },
         report: FitReport { rows: 8, estimated_rmse: Some(0.1), notes: vec!["a note".into()], ..FitReport::default() },
     };
     Model::new(parts).unwrap()
+}
+
+/// Models with what version 2 has added, each with the name of its stored file.
+pub fn later_samples() -> [(&'static str, Model); 3] {
+    let with = |response, heads: usize, exposure| {
+        let mut parts = ModelParts { response, exposure, ..sample().into_parts() };
+        parts.features[2] = Feature::Cycle { input: 0, cycle: Cycle::Day, missing: 1.0 };
+        parts.heads = vec![parts.heads.remove(0); heads];
+        parts.output.offset = 1.3;
+        Model::new(parts).unwrap()
+    };
+    let classes = Classes { labels: ["2", "7", "10"].map(String::from).into(), label_type: LabelType::Integer };
+    [
+        ("2-classes", with(Response::Classes(classes), 3, None)),
+        ("2-quantiles", with(Response::Quantiles(vec![0.5, 0.9]), 2, None)),
+        ("2-rates", with(Response::Targets, 2, Some("years".into()))),
+    ]
 }
 
 /// Gives altered bytes a matching length and checksum.
@@ -60,7 +81,7 @@ pub fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes
 }
 
-fn stored_path(version: u32) -> String {
+fn stored_path(version: impl std::fmt::Display) -> String {
     format!("{}/tests/store/models/version-{version}.opticom", env!("CARGO_MANIFEST_DIR"))
 }
 
@@ -69,6 +90,7 @@ fn stored_path(version: u32) -> String {
 #[ignore = "rewrites the stored file of the current version, which must not change once it is released"]
 fn write_stored_file() {
     opticom_store::save_model(&sample(), stored_path(FORMAT_VERSION)).unwrap();
+    later_samples().iter().for_each(|(name, model)| opticom_store::save_model(model, stored_path(name)).unwrap());
     assert_eq!(load_model(stored_path(FORMAT_VERSION)).unwrap(), sample());
 }
 
@@ -81,6 +103,16 @@ fn the_stored_file_of_each_version_opens() {
         let expected = f64::exp(0.3 + 0.75 - 2.0 * 0.05 + 0.5 * 2.0) - 1.0;
         assert!((model.predict_row(&[2.5, 1.0]) - expected).abs() < 1e-12);
     }
+}
+
+#[test]
+fn stored_classes_quantiles_and_rates_open() {
+    for (name, model) in later_samples() {
+        assert_eq!(load_model(stored_path(name)).unwrap(), model);
+    }
+    // The second grid now reads the share of the day, and the median is the lower of the two heads.
+    let expected = f64::exp(0.3 + 0.75 - 2.0 * 0.1 * 2.5 / 86_400.0 + 0.5 * 2.0) - 1.0;
+    assert!((load_model(stored_path("2-quantiles")).unwrap().predict_row(&[2.5, 1.0]) - expected).abs() < 1e-12);
 }
 
 #[test]
@@ -101,8 +133,9 @@ fn a_report_that_is_not_finite_still_loads() {
 #[test]
 fn nodes_take_few_bytes() {
     let with = |grid: Grid| {
-        let grids = GridSum { terms: vec![Term { coefficient: 1.0, grid }] };
-        encoded_size(&ModelParts { grids, ..sample().into_parts() })
+        let mut parts = sample().into_parts();
+        parts.grids = GridSum { terms: vec![Term { coefficient: 1.0, grid }] };
+        encoded_size(&parts)
     };
     let entries: Vec<(u32, f32)> = (0..10_000).map(|node| (node * 400, 0.1)).collect();
     assert!(with(Grid::sparse(Shape::full(&[22]).unwrap(), &entries).unwrap()) < 6 * 10_000 + 1000);

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
-use crate::model_file::{resealed, sample};
+use crate::model_file::{later_samples, resealed, sample};
 
 fn config() -> ProptestConfig {
     let config = ProptestConfig::default();
@@ -20,8 +20,9 @@ proptest! {
     #[test]
     fn an_altered_model_with_a_matching_checksum_is_refused_or_sound(
         edits in vec((any::<Index>(), any::<u8>(), prop_oneof![Just(1_usize), 0..3_usize]), 1..4),
+        kind in 0..6_usize,
     ) {
-        let mut bytes = encode_model(&sample());
+        let mut bytes = encode_model(&later_samples().into_iter().nth(kind).map_or_else(sample, |own| own.1));
         for (at, byte, removed) in edits {
             let at = at.index(bytes.len() + 1);
             bytes.splice(at..bytes.len().min(at + removed), [if byte < 128 { byte % 4 } else { byte }]);
@@ -31,7 +32,9 @@ proptest! {
                 let mut batch = [0.0; 2];
                 model.predict_block(&vec![value; 2 * model.inputs.len()], &mut batch);
                 let alone = model.predict_row(&vec![value; model.inputs.len()]);
-                prop_assert!(alone == batch[0] || (alone.is_nan() && batch[0].is_nan()));
+                // Several heads are summed in another order.
+                let is_close = model.heads.len() > 1 && (alone - batch[0]).abs() <= 1e-9 * alone.abs();
+                prop_assert!(alone == batch[0] || is_close || (alone.is_nan() && batch[0].is_nan()));
             }
         }
     }

@@ -6,7 +6,7 @@ use crate::rows::{Extreme, Extremes};
 use crate::{Dataset, Score, Tuning};
 
 /// The lowest and the highest possible target, or ∓∞. `extremes` are those of so many rows.
-pub(super) fn natural(extremes: &Extremes, rows: u64) -> [f64; 2] {
+pub(crate) fn natural(extremes: &Extremes, rows: u64) -> [f64; 2] {
     let pile = |end: &[Extreme]| match end {
         [first, _] => Some(first.value),
         [first, next, ..] if first.rows > next.rows.max(2) && first.rows >= rows / Tuning::PILE => Some(first.value),

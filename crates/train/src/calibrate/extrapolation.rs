@@ -12,7 +12,7 @@ use crate::{Dataset, Error, Score, Tuning};
 
 /// Whether holding the outermost rows of each input at the next row's value adds a tenth to the held-out squared error.
 pub(crate) fn holding_harms(model: &Model, data: &Dataset, held_out: &[f64]) -> Result<bool, Error> {
-    let axes = model.grids.terms.iter().flat_map(|term| term.grid.shape().axes());
+    let axes = model.terms().flat_map(|term| term.grid.shape().axes());
     let mut inputs: BTreeSet<usize> = axes.map(|axis| model.features[axis.coordinate].input()).collect();
     inputs.retain(|&input| model.inputs[input].numeric().is_some());
     let (rows, mut held) = (Rows::of(model, &data.inputs)?, vec![Vec::new(); data.rows()]);

@@ -1,10 +1,11 @@
 //! What calibration is given.
 
+use crate::draft::Unseen;
+
 /// Predictions by models that did not learn from the rows. A row whose prediction is NaN is left out.
 pub(crate) struct HeldOut<'a> {
     pub predictions: &'a [f64],
     /// Whether a row also took part in no choice.
     pub audited: &'a [bool],
-    /// The variance of the errors that new rows will have on top of these.
-    pub unseen_variance: f64,
+    pub unseen: Unseen,
 }

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use opticom_adapt::{Coordinate, Plan, Problem, Role, fit_with_loss, folds};
+use opticom_adapt::{Coordinate, Plan, Problem, fit_with_loss, folds};
 use opticom_grid::{Axis, GridSum, Points};
 use opticom_loss::Loss;
 use opticom_model::{Feature, Input, InputKind, ModelParts, Rows, Spread, Warp};
@@ -92,8 +92,8 @@ pub(crate) fn spread(
 /// A draw from the logistic distribution with the variance that held-out rows cannot show.
 fn unseen_error(held_out: &HeldOut, row: usize, seed: u64) -> f64 {
     let uniform = ((folds::key(seed, row as u64) >> 12) as f64 + 0.5) / (1_u64 << 52) as f64;
-    if held_out.unseen_variance > 0.0 {
-        (3.0 * held_out.unseen_variance).sqrt() / PI * (uniform / (1.0 - uniform)).ln()
+    if held_out.unseen.variance > 0.0 {
+        (3.0 * held_out.unseen.variance).sqrt() / PI * (uniform / (1.0 - uniform)).ln()
     } else {
         0.0
     }
@@ -134,9 +134,7 @@ fn features(model: &ModelParts, mut predictions: Vec<f64>) -> Result<Vec<(Featur
     let inputs: BTreeSet<usize> = match model.inputs.len() {
         count @ ..=INPUTS => (0..count).collect(),
         _ => model
-            .grids
-            .terms
-            .iter()
+            .terms()
             .flat_map(|term| term.grid.shape().axes())
             .map(|axis| model.features[axis.coordinate].input())
             .collect(),
@@ -153,8 +151,11 @@ fn features(model: &ModelParts, mut predictions: Vec<f64>) -> Result<Vec<(Featur
             }),
         });
     }
-    let coordinate = |input, finest| Coordinate { input, finest, role: Role::Main, linear: false };
-    Ok(features.into_iter().zip(0..).map(|((feature, axis), position)| (feature, coordinate(position, axis))).collect())
+    Ok(features
+        .into_iter()
+        .zip(0..)
+        .map(|((feature, axis), position)| (feature, Coordinate::new(position, axis)))
+        .collect())
 }
 
 /// A new score falls below the k-th of n with probability k / (n + 1). Ranks are kept densely in the tails.

@@ -3,10 +3,12 @@
 
 use opticom_model::Rows;
 
+use crate::draft::Unseen;
 use crate::prepare::Prepared;
 use crate::relation::Relation;
+use crate::scoring::score;
 use crate::thinning::thinned;
-use crate::{Dataset, DatasetParts, Effort, Error, Model, Options, Score, Tuning};
+use crate::{Dataset, DatasetParts, Effort, Error, Model, Options, Tuning};
 
 /// The most rows of a forward fit.
 const FORWARD_ROWS: usize = 20_000;
@@ -19,10 +21,12 @@ const ONE_CELL: f64 = 0.25;
 /// Fits other rows with other settings.
 pub(crate) type Refit<'a> = &'a dyn Fn(&Dataset, &Options) -> Result<Model, Error>;
 
-/// The variance that the passing of time adds: the error of quick fits on the stretches that follow their rows, less
+/// What the passing of time adds: the error of quick fits on the stretches that follow their rows, less
 /// the error that they expected from stretches in between. A stretch that cannot be fitted does not count.
-pub(crate) fn drift(prepared: &Prepared, options: &Options, refit: Refit) -> f64 {
-    let (Relation::Forward { newest_first }, data) = (prepared.relation, &prepared.data) else { return 0.0 };
+pub(crate) fn drift(prepared: &Prepared, options: &Options, refit: Refit) -> Unseen {
+    let (Relation::Forward { newest_first }, data) = (prepared.relation, &prepared.data) else {
+        return Unseen::default();
+    };
     let mut rows = Vec::from_iter(thinned(0..data.rows(), data.rows(), FORWARD_ROWS));
     if newest_first {
         rows.reverse();
@@ -41,11 +45,14 @@ pub(crate) fn drift(prepared: &Prepared, options: &Options, refit: Refit) -> f64
         let (earlier, later) = rows.split_at(rows.len().checked_sub(origin * length)?);
         let earlier = Dataset::from_checked(DatasetParts { groups: None, ..data.select(earlier).into_parts() });
         let (model, later) = (refit(&earlier, &quick).ok()?, data.select(&later[..length]));
-        let error = Score::new(&model.predict(&later.inputs).ok()?.values, &later.target, later.weights()).mse();
-        Some(error - model.report.estimated_rmse?.powi(2))
+        let (score, report) = (score(&model, &later).ok()?, &model.report);
+        let variance = report.estimated_rmse.map_or(0.0, |rmse| score.mse() - rmse * rmse);
+        Some([variance, score.loss().unwrap_or(score.mse()) - report.estimated_loss?])
     };
-    let excesses: Vec<f64> = (1..=options.tuning.origins).filter_map(excess).collect();
-    (excesses.iter().sum::<f64>() / excesses.len() as f64).max(0.0)
+    let excesses: Vec<[f64; 2]> = (1..=options.tuning.origins).filter_map(excess).collect();
+    let [variance, loss] =
+        [0, 1].map(|i| (excesses.iter().map(|own| own[i]).sum::<f64>() / excesses.len() as f64).max(0.0));
+    Unseen { variance, loss }
 }
 
 /// The variance of the error of interpolating between the levels of a design, or 0 if the rows are none. Each inner

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use opticom_assemble::{BLOCK_ROWS, Source};
 use opticom_combine::{Fit, SearchEnd, Settings, Technique};
-use opticom_model::{FitReport, ModelParts, Output, PaperReport, Rows};
+use opticom_model::{ModelParts, Output, PaperReport, Rows};
 use rayon::prelude::*;
 
 use self::folds::Folds;
@@ -21,7 +21,7 @@ use crate::relation::Relation;
 use crate::rows::{Chunks, Sample};
 use crate::size::Allowance;
 use crate::thinning::thinned;
-use crate::{Dataset, Error, Method, Model, Monitor, Options};
+use crate::{Dataset, Error, Method, Model, Monitor, Options, OptionsError};
 
 /// Fits a table in memory.
 pub(crate) fn fit(data: &Dataset, method: Method, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
@@ -36,6 +36,11 @@ pub(crate) fn fit_sample(
     options: &Options,
     monitor: &dyn Monitor,
 ) -> Result<Model, Error> {
+    match (&sample.data.classes, &sample.data.exposure) {
+        (Some(_), _) => return Err(OptionsError::OnlySquares("classes need").into()),
+        (_, Some(_)) => return Err(OptionsError::OnlySquares("an exposure needs").into()),
+        _ => {}
+    }
     let all = chunks.zip(sample.population.as_ref()).map(|(chunks, population)| Streamed {
         chunks,
         population,
@@ -56,17 +61,9 @@ fn fit_rows(
     let target = Target::new(data);
     let features = inputs.iter().enumerate().filter_map(|(position, input)| feature(position, input));
     let features = features.collect::<Result<Vec<_>, _>>()?;
-    let mut parts = ModelParts {
-        target: data.target_name.clone(),
-        inputs,
-        features: Vec::new(),
-        grids: Default::default(),
-        output: Output::shifted(target.mean),
-        extrapolation: options.extrapolation,
-        spread: None,
-        lags: Default::default(),
-        report: FitReport { target_deviation: target.deviation, ..FitReport::default() },
-    };
+    let output = Output::shifted(target.mean);
+    let mut parts = ModelParts::regression(data.target_name.clone(), inputs, Vec::new(), Default::default(), output);
+    (parts.extrapolation, parts.report.target_deviation) = (options.extrapolation, target.deviation);
     if features.is_empty() || target.deviation == 0.0 {
         let constant = if features.is_empty() { "every input" } else { "the target" };
         parts.report.notes.push(format!("{constant} is constant, so the model is the target's mean"));
@@ -104,7 +101,8 @@ fn fit_rows(
             let sums = grids.values(block(&rows).points());
             rows.iter().zip(sums).for_each(|(&row, sum)| predictions[row] = target.mean + target.scale * sum);
         }
-        let held_out = HeldOut { predictions: &predictions, audited: &vec![true; data.rows()], unseen_variance: 0.0 };
+        let held_out =
+            HeldOut { predictions: &predictions, audited: &vec![true; data.rows()], unseen: Default::default() };
         parts.spread = calibrate::spread(&parts, data, &held_out, &sample.extremes, Allowance(None), options)?;
     }
     parts.report.notes = folds.note.map(String::from).into_iter().chain(notes(&fit)).collect();
@@ -116,7 +114,9 @@ fn fit_rows(
         iterations: fit.convergence.iterations,
         unconverged_grids: fit.convergence.unconverged,
     });
-    Ok(ModelParts { features, grids: target.unscaled(fit.combination.grids), ..parts })
+    parts.report.estimated_loss = parts.report.estimated_rmse.map(|rmse| rmse * rmse);
+    parts.grids = target.unscaled(fit.combination.grids);
+    Ok(ModelParts { features, ..parts })
 }
 
 fn notes(fit: &Fit) -> impl Iterator<Item = String> {

@@ -3,6 +3,7 @@
 mod classes;
 mod codes;
 mod curve;
+mod cycles;
 mod replicates;
 mod views;
 mod weights;
@@ -16,6 +17,7 @@ pub(crate) use self::classes::Classes;
 pub(crate) use self::codes::Codes;
 use self::replicates::Lattice;
 pub(crate) use self::views::{Views, points};
+use crate::goal::Goal;
 use crate::relation::{self, Relation};
 use crate::rows::{Population, Sample};
 use crate::{Dataset, DatasetParts, Options};
@@ -37,7 +39,7 @@ impl RowRules {
     /// The weight with which a row counts.
     #[inline]
     pub fn weight(&self, target: f64, weight: f64) -> f64 {
-        if self.codes.contains(&target) { 0.0 } else { weight.min(self.heaviest) }
+        if target.is_nan() || self.codes.contains(&target) { 0.0 } else { weight.min(self.heaviest) }
     }
 
     /// The sample's rows that have a target, and are audit rows or else are to be searched.
@@ -90,11 +92,15 @@ pub(crate) struct Prepared {
 }
 
 impl Prepared {
-    pub fn new(sample: &Sample, options: &Options) -> Self {
+    pub fn new(sample: &Sample, goal: &Goal, options: &Options) -> Self {
         let (data, tuning) = (&*sample.data, &options.tuning);
-        let codes = Codes::new(&data.target, &sample.extremes, options.missing_targets.as_deref());
+        let codes = Codes::new(&data.target, &sample.extremes, goal.missing_targets(options));
         let (relation, mut notes) = Relation::of(data, options);
-        let heaviest = data.weights().map_or(1.0, |weights| weights::limit(weights, sample.rows(), tuning.heavy_rows));
+        // A long exposure holds that much more evidence, and the total needs all of it.
+        let limit = |weights| {
+            if goal.has_exposure { f64::MAX } else { weights::limit(weights, sample.rows(), tuning.heavy_rows) }
+        };
+        let heaviest = data.weights().map_or(1.0, limit);
         if data.weights().is_some_and(|weights| weights.iter().any(|&weight| weight > heaviest)) {
             notes.push(format!("a few rows would outweigh all others, so weights count as at most {heaviest:.4e}"));
         }

@@ -28,7 +28,9 @@ pub(super) fn distinct(data: &Dataset, mut rows: Vec<usize>, options: &Options) 
     let compare = |&a: &usize, &b: &usize| {
         let cells = data.inputs.columns().iter().map(|column| compare_cells(&column.values, a, b));
         let weights = data.weights().map(|weights| weights[a].total_cmp(&weights[b]));
-        let mut orders = [data.target[a].total_cmp(&data.target[b])].into_iter().chain(cells).chain(weights);
+        let exposures = data.exposure.as_ref().map(|own| own.values[a].total_cmp(&own.values[b]));
+        let mut orders =
+            [data.target[a].total_cmp(&data.target[b])].into_iter().chain(cells).chain(weights).chain(exposures);
         orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     };
     rows.par_sort_by(compare);

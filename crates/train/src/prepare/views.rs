@@ -1,15 +1,19 @@
 //! The coordinates that the search may use: a few views of each input.
 
-use opticom_adapt::{Coordinate, Problem, Role};
+use opticom_adapt::{Constraint, Coordinate, Problem, Role};
 use opticom_grid::{Axis, BLOCK, Points};
 use opticom_model::{CategoricalInput, Feature, Input, InputKind, InvalidModel, NumericInput, Rows, Warp};
 use rayon::prelude::*;
 
 use super::curve::Curve;
+use super::cycles;
+use crate::goal::Goal;
 use crate::{Dataset, Error, Tuning};
 
 /// The finest line on an input with many distinct values.
 const TOP_LEVEL: u8 = 11;
+/// The same on a monotone one, where each trial visits every cell of it.
+const TOP_MONOTONE_LEVEL: u8 = 8;
 
 /// Features, what the search needs to know of each, and their values at the rows.
 #[derive(Default)]
@@ -22,20 +26,46 @@ pub(crate) struct Views {
 impl Views {
     /// A categorical input has one view. A numeric one has a balanced view, a linear one if that differs, and with
     /// `magnify` two that magnify its ends. A constant input has none. With `margins`, linear views pass the range.
-    pub fn new(inputs: &[Input], data: &Dataset, tuning: &Tuning, magnify: bool, margins: bool) -> Result<Self, Error> {
+    ///
+    /// A monotone input has only the balanced view. Each cycle of a date counts as an input of its own.
+    pub fn new(
+        inputs: &[Input],
+        data: &Dataset,
+        goal: &Goal,
+        tuning: &Tuning,
+        [magnify, margins]: [bool; 2],
+    ) -> Result<Self, Error> {
         let varying: Vec<(usize, &Input)> = inputs.iter().enumerate().filter(|(_, input)| varies(input)).collect();
         let magnify = magnify && varying.len() <= tuning.magnified_inputs;
-        let mut views = Self::default();
+        let (mut views, rows) = (Self::default(), Rows::new(inputs, &data.inputs)?);
+        let cells = |position| rows.column(position, 0..rows.len());
         for (position, input) in varying {
-            let missing = input.missing_share;
+            let (missing, constraint) = (input.missing_share, goal.constraint(&input.name));
             match &input.kind {
+                InputKind::Numeric(numeric) if constraint != Constraint::Free => {
+                    let first = views.features.len();
+                    views.add_numeric(position, numeric, missing, &cells(position), tuning, [false; 2])?;
+                    views.features.truncate(first + 1);
+                    views.coordinates.truncate(first + 1);
+                    let own = &mut views.coordinates[first];
+                    (own.linear, own.constraint, own.finest) = (false, constraint, own.axis(TOP_MONOTONE_LEVEL));
+                }
                 InputKind::Numeric(numeric) => {
-                    views.add_numeric(position, numeric, missing, data.rows(), tuning, [magnify, margins])?;
+                    views.add_numeric(position, numeric, missing, &cells(position), tuning, [magnify, margins])?;
                 }
                 InputKind::Categorical(categorical) => views.add_categorical(position, categorical, missing > 0.0),
             }
         }
-        let rows = Rows::new(inputs, &data.inputs)?;
+        let is_free_time = |input: &Input| {
+            input.numeric().is_some_and(|numeric| numeric.time) && goal.constraint(&input.name) == Constraint::Free
+        };
+        let times = (0..inputs.len()).filter(|&position| tuning.cycles && is_free_time(&inputs[position]));
+        let cycles = times.flat_map(|position| cycles::of(position, &cells(position)));
+        for ((feature, finest), input) in cycles.zip(inputs.len()..) {
+            let constraint = if finest.level().is_some() { Constraint::Periodic } else { Constraint::Free };
+            views.features.push(feature);
+            views.coordinates.push(Coordinate { constraint, ..Coordinate::new(input, finest) });
+        }
         views.points = points(&views.features, rows.len(), |row, input| rows.get(row, input));
         Ok(views)
     }
@@ -61,7 +91,7 @@ impl Views {
         let labels = categorical.labels.len() as u32;
         let (count, coordinates) = (labels + u32::from(gaps), (0..labels).map(f64::from).collect());
         self.features.push(Feature::Label { input, coordinates, missing: labels.into(), unseen: count.into() });
-        self.coordinates.push(Coordinate { input, finest: Axis::Labels { count }, role: Role::Main, linear: false });
+        self.coordinates.push(Coordinate::new(input, Axis::Labels { count }));
     }
 
     /// A missing value has a node of its own, or is the median if training had too few.
@@ -70,16 +100,20 @@ impl Views {
         input: usize,
         numeric: &NumericInput,
         missing_share: f64,
-        rows: usize,
+        cells: &[f64],
         tuning: &Tuning,
         [magnify, margins]: [bool; 2],
     ) -> Result<(), InvalidModel> {
-        let level = finest_level(numeric);
+        let (level, rows) = (finest_level(cells), cells.len());
         let gaps = missing_share * rows as f64 >= Tuning::FEWEST_MISSING || numeric.min == numeric.max;
         let mut add = |warp: Warp, role, linear, own_node| {
             let missing = if own_node { f64::NAN } else { warp.apply(numeric.median()) };
             self.features.push(Feature::Number { input, warp, missing });
-            self.coordinates.push(Coordinate { input, finest: Axis::Line { level, missing: own_node }, role, linear });
+            self.coordinates.push(Coordinate {
+                role,
+                linear,
+                ..Coordinate::new(input, Axis::Line { level, missing: own_node })
+            });
         };
         let curve = Curve::balanced(numeric, rows, tuning.rank_share);
         let is_linear = curve.is_straight() && !gaps && !margins;
@@ -119,12 +153,17 @@ fn varies(input: &Input) -> bool {
 }
 
 /// Somewhat more cells than distinct values, since these are unevenly spaced.
-fn finest_level(numeric: &NumericInput) -> u8 {
-    let values = [&[numeric.min][..], &numeric.quantiles, &[numeric.max]].concat();
-    match values.chunk_by(|a, b| a == b).count() - 1 {
-        gaps @ ..100 => (1.3 * (gaps.max(1) as f64).log2()).ceil() as u8,
-        _ => TOP_LEVEL,
+fn finest_level(cells: &[f64]) -> u8 {
+    const MANY: usize = 100;
+    let mut values: Vec<f64> = Vec::new();
+    for &x in cells.iter().filter(|x| !x.is_nan()) {
+        match values.binary_search_by(|value| value.total_cmp(&(x + 0.0))) {
+            Err(_) if values.len() == MANY => return TOP_LEVEL,
+            Err(position) => values.insert(position, x + 0.0),
+            Ok(_) => {}
+        }
     }
+    (1.3 * ((values.len().max(2) - 1) as f64).log2()).ceil() as u8
 }
 
 /// The linear warp, constant beyond the fence.

@@ -1,6 +1,8 @@
 //! Shares the memory budget out. Nothing that decides a result depends on the number of threads.
 
-use crate::{Effort, Options};
+use serde::{Deserialize, Serialize};
+
+use crate::{Dataset, Effort, Options};
 
 /// The bytes that a search and the copies of its rows take for each row, and for each cell. Wide grids set the peak.
 const ROW_BYTES: u64 = 1200;
@@ -11,18 +13,31 @@ const FEWEST_CELLS: u64 = 1 << 21;
 /// The cells of a chunk of rows, at most.
 const CHUNK_CELLS: usize = 1 << 20;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Budget {
     bytes: u64,
     inputs: usize,
-    effort: Effort,
+    is_thorough: bool,
     sample_rows: u64,
+    /// The classes or quantiles, each of which takes about half of a row's bytes again.
+    outputs: u64,
 }
 
 impl Budget {
     pub fn new(options: &Options, inputs: usize) -> Self {
-        let (effort, sample_rows) = (options.effort, options.tuning.sample_rows as u64);
-        Self { bytes: options.memory_budget(), inputs, effort, sample_rows }
+        let (is_thorough, sample_rows) = (options.effort == Effort::Thorough, options.tuning.sample_rows as u64);
+        Self {
+            bytes: options.memory_budget(),
+            inputs,
+            is_thorough,
+            sample_rows,
+            outputs: options.quantiles.len().max(1) as u64,
+        }
+    }
+
+    /// The same for a target of so many classes.
+    pub fn with_classes(self, classes: usize) -> Self {
+        if classes > 2 { Self { outputs: classes as u64, ..self } } else { self }
     }
 
     fn fewest_rows(inputs: usize) -> u64 {
@@ -30,18 +45,19 @@ impl Budget {
     }
 
     /// Whether a table has too many rows to search them all.
-    pub fn needs_sample(options: &Options, inputs: usize, rows: usize) -> bool {
+    pub fn needs_sample(options: &Options, data: &Dataset) -> bool {
+        let (inputs, rows) = (data.inputs.columns().len(), data.rows());
+        let classes = data.classes.as_ref().map_or(0, |own| own.labels.len());
         // Asking the system for its free memory would slow a fit to a small table.
-        rows as u64 > Self::fewest_rows(inputs) && rows > Self::new(options, inputs).sample_rows()
+        rows as u64 > Self::fewest_rows(inputs) && rows > Self::new(options, inputs).with_classes(classes).sample_rows()
     }
 
     /// The size of the sample. A table with no more rows is searched whole.
     pub fn sample_rows(&self) -> usize {
-        let (wanted, searches) = match self.effort {
-            Effort::Fast | Effort::Default => (self.sample_rows, 1),
-            Effort::Thorough => (4 * self.sample_rows, 2),
-        };
-        let affordable = (self.bytes / 5 * 3 / (searches * ROW_BYTES + CELL_BYTES * self.inputs as u64)).max(4);
+        let (wanted, searches) = if self.is_thorough { (4 * self.sample_rows, 2) } else { (self.sample_rows, 1) };
+        let affordable = (self.bytes / 5 * 3
+            / (searches * ROW_BYTES * (1 + self.outputs) / 2 + CELL_BYTES * self.inputs as u64))
+            .max(4);
         // Three leading bits, so that the free memory of the moment seldom changes a model.
         let dropped = affordable.ilog2() - 2;
         (affordable >> dropped << dropped).min(wanted).max(Self::fewest_rows(self.inputs)) as usize
@@ -54,7 +70,7 @@ impl Budget {
 
     /// How many chunks may be summed at a time, if their sums have this many numbers.
     pub fn chunks_at_once(&self, numbers: usize) -> usize {
-        let each = 8 * numbers + chunk_rows(self.inputs) * (96 + 24 * self.inputs);
+        let each = 8 * numbers + chunk_rows(self.inputs) * (80 + 16 * self.outputs as usize + 24 * self.inputs);
         (self.bytes / 3 / each as u64).clamp(1, 4 * rayon::current_num_threads() as u64) as usize
     }
 }

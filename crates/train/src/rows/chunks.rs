@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use opticom_model::{Input, Rows};
+use opticom_model::{Classes, Input, Rows};
 
 use super::budget::chunk_rows;
 use crate::{Dataset, Error};
@@ -30,6 +30,12 @@ impl Chunk {
         }
     }
 
+    /// Gives each class another code. Without any codes, the target stays as it is.
+    pub(super) fn with_classes(mut self, codes: &[f64]) -> Self {
+        self.target.iter_mut().for_each(|target| *target = Recoding::apply(codes, *target));
+        self
+    }
+
     pub fn rows(&self) -> usize {
         self.target.len()
     }
@@ -47,6 +53,13 @@ impl Chunk {
 pub(crate) struct Recoding {
     pub position: usize,
     pub codes: Vec<f64>,
+}
+
+/// How the surveyed rows become those of a model.
+pub(crate) struct Recodings {
+    pub inputs: Vec<Recoding>,
+    /// The model's position for each of the survey's classes, if there are any.
+    pub classes: Vec<f64>,
 }
 
 impl Recoding {
@@ -71,12 +84,16 @@ pub(crate) struct InMemory<'a> {
     data: &'a Dataset<'a>,
     rows: Rows<'a>,
     inputs: usize,
+    /// The model's position for each of the rows' own classes, if they have any.
+    classes: Vec<f64>,
     first: u64,
 }
 
 impl<'a> InMemory<'a> {
-    pub fn new(data: &'a Dataset<'a>, inputs: &[Input], first: u64) -> Result<Self, Error> {
-        Ok(Self { data, rows: Rows::new(inputs, &data.inputs)?, inputs: inputs.len(), first })
+    pub fn new(data: &'a Dataset<'a>, inputs: &[Input], classes: Option<&Classes>, first: u64) -> Result<Self, Error> {
+        let classes =
+            classes.zip(data.classes.as_ref()).map_or(Vec::new(), |(known, own)| known.positions(&own.labels));
+        Ok(Self { data, rows: Rows::new(inputs, &data.inputs)?, inputs: inputs.len(), classes, first })
     }
 }
 
@@ -87,6 +104,6 @@ impl Chunks for InMemory<'_> {
 
     fn get(&self, index: usize) -> std::io::Result<Chunk> {
         let rows = chunk_range(index, self.data.rows(), self.inputs);
-        Ok(Chunk::of(self.data, self.first, rows.clone(), self.rows.block(rows)))
+        Ok(Chunk::of(self.data, self.first, rows.clone(), self.rows.block(rows)).with_classes(&self.classes))
     }
 }

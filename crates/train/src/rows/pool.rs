@@ -11,6 +11,7 @@ pub(super) struct Row {
     pub group: u32,
     pub target: f64,
     pub weight: f64,
+    pub exposure: f64,
     /// Labels have the survey's codes.
     pub cells: Box<[f64]>,
 }
@@ -52,12 +53,12 @@ impl Pool {
         }
     }
 
-    /// The rows, in the table's order.
-    pub fn rows(&self) -> Vec<&Row> {
-        let mut rows = Vec::from_iter(&self.rows);
-        if rows.len() > self.capacity {
-            rows.select_nth_unstable_by_key(self.capacity, |row| (row.key, row.number));
-            rows.truncate(self.capacity);
+    /// At most so many rows, in the table's order.
+    pub fn rows(&self, most: usize) -> Vec<&Row> {
+        let (mut rows, most) = (Vec::from_iter(&self.rows), most.min(self.capacity));
+        if rows.len() > most {
+            rows.select_nth_unstable_by_key(most, |row| (row.key, row.number));
+            rows.truncate(most);
         }
         rows.sort_unstable_by_key(|row| row.number);
         rows

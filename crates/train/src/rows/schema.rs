@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use opticom_table::{Column, Extent, Kind, Precedents, Role, SkippedColumn, Table, Want};
+use opticom_table::{Column, Extent, Kind, Precedents, Role, SkippedColumn, Table, Task, Want};
 use serde::{Deserialize, Serialize};
 
 use super::tally::DECISIVE_LABELS;
@@ -13,6 +13,9 @@ use crate::{DataError, Dataset, Error, Roles};
 pub struct Schema {
     pub(super) inputs: Vec<InputColumn>,
     pub(crate) target: String,
+    /// It is never left to be inferred.
+    pub(super) task: Task,
+    pub(super) exposure: Option<String>,
     pub(super) weights: Option<String>,
     pub(super) group: Option<String>,
     pub(super) skipped: Vec<SkippedColumn>,
@@ -35,6 +38,9 @@ impl Schema {
             return Err(Error::NotInParts("lags need all rows in one place"));
         }
         let names: Vec<&str> = head.columns().iter().map(|column| column.name.as_str()).collect();
+        if !roles.further_targets.is_empty() {
+            return Err(Error::NotInParts("each target needs a fit of its own; join their models afterwards"));
+        }
         let roles = roles.assign(&names)?;
         Ok(Self::with_head(head, &roles)?.0)
     }
@@ -53,7 +59,12 @@ impl Schema {
         };
         let roles = Vec::from_iter(columns().map(settled));
         let data = Dataset::with_roles(head, &roles, Extent::Part)?;
-        let mut schema = Self { weights, group, ..Self::of(&data) };
+        let task = match roles.iter().find(|role| role.is_target()) {
+            Some(&Role::Target(task @ Task::Classes(_))) => task,
+            _ if data.classes.is_some() => Task::Classification,
+            _ => Task::Regression,
+        };
+        let mut schema = Self { task, weights, group, ..Self::of(&data) };
         schema.inputs.iter_mut().for_each(|input| input.may_be_skipped = open.contains(&input.name));
         Ok((schema, data))
     }
@@ -68,10 +79,17 @@ impl Schema {
             precedents,
             inputs: data.inputs.columns().iter().map(input).collect(),
             target: data.target_name.clone(),
+            task: data.classes.as_ref().map_or(Task::Regression, |classes| Task::Classes(classes.label_type)),
+            exposure: data.exposure.as_ref().map(|own| own.name.clone()),
             weights: data.weights.is_some().then(String::new),
             group: data.groups.is_some().then(String::new),
             skipped: data.skipped_columns.clone(),
         }
+    }
+
+    /// Whether the rows of its parts have weights.
+    pub(super) fn is_weighted(&self) -> bool {
+        self.weights.is_some() || self.exposure.is_some()
     }
 
     /// How a column of a later part must be read.
@@ -81,7 +99,8 @@ impl Schema {
 
     fn columns(&self) -> impl Iterator<Item = (&str, Role, Want)> {
         (self.inputs.iter().map(|input| (input.name.as_str(), kept_role(input.kind), input.kind.want())))
-            .chain([(self.target.as_str(), Role::Target, Want::Target)])
+            .chain([(self.target.as_str(), Role::Target(self.task), Role::Target(self.task).want())])
+            .chain(self.exposure.as_deref().map(|name| (name, Role::Exposure, Want::Numbers)))
             .chain(self.weights.as_deref().map(|name| (name, Role::Weights, Want::Numbers)))
             .chain(self.group.as_deref().map(|name| (name, Role::Group, Want::Labels)))
     }

@@ -7,7 +7,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::Mutex;
 
 use super::budget::chunk_rows;
-use super::chunks::{Chunk, Chunks, Recoding, chunk_range};
+use super::chunks::{Chunk, Chunks, Recoding, Recodings, chunk_range};
 use super::schema::Schema;
 
 const CELL: usize = size_of::<f64>();
@@ -25,7 +25,7 @@ pub(crate) struct Spill {
 
 impl Spill {
     pub fn new(schema: &Schema) -> io::Result<Self> {
-        let (inputs, weighted, grouped) = (schema.inputs.len(), schema.weights.is_some(), schema.group.is_some());
+        let (inputs, weighted, grouped) = (schema.inputs.len(), schema.is_weighted(), schema.group.is_some());
         let pending = vec![Vec::new(); inputs + 1 + usize::from(weighted) + usize::from(grouped)];
         Ok(Self { file: Mutex::new(tempfile::tempfile()?), inputs, weighted, grouped, rows: 0, pending })
     }
@@ -63,14 +63,14 @@ impl Spill {
     }
 
     /// The rows, with one column for each recoding.
-    pub fn recoded(&self, recodings: Vec<Recoding>) -> impl Chunks {
+    pub fn recoded(&self, recodings: Recodings) -> impl Chunks {
         Recoded { spill: self, recodings }
     }
 }
 
 struct Recoded<'a> {
     spill: &'a Spill,
-    recodings: Vec<Recoding>,
+    recodings: Recodings,
 }
 
 impl Chunks for Recoded<'_> {
@@ -90,12 +90,12 @@ impl Chunks for Recoded<'_> {
         let column = |position: usize| {
             bytes.as_chunks().0[position * rows.len()..][..rows.len()].iter().map(|&cell| f64::from_ne_bytes(cell))
         };
-        let mut cells = Vec::with_capacity(self.recodings.len() * rows.len());
-        for Recoding { position, codes } in &self.recodings {
+        let mut cells = Vec::with_capacity(self.recodings.inputs.len() * rows.len());
+        for Recoding { position, codes } in &self.recodings.inputs {
             cells.extend(column(*position).map(|cell| Recoding::apply(codes, cell)));
         }
         let (target, weights) = (column(*inputs).collect(), weighted.then(|| column(inputs + 1).collect()));
         let groups = grouped.then(|| column(pending.len() - 1).map(|group| group as u32).collect());
-        Ok(Chunk { first: rows.start as u64, cells, target, weights, groups })
+        Ok(Chunk { first: rows.start as u64, cells, target, weights, groups }.with_classes(&self.recodings.classes))
     }
 }

@@ -5,11 +5,13 @@ use std::borrow::Cow;
 use ndarray::{Array1, s};
 use opticom_adapt::folds::key;
 use opticom_model::Input;
-use opticom_table::{Column, Kind, Labels, RowLines, SkippedColumn, Table, Values, counts_rows};
+use opticom_table::{
+    Column, Kind, Labels, MAX_CLASSES, RowLines, Series, SkippedColumn, Table, Task, Values, counts_rows,
+};
 use serde::{Deserialize, Serialize};
 
 use super::budget::{Budget, chunk_rows};
-use super::chunks::{Chunk, Recoding, chunk_range};
+use super::chunks::{Chunk, Recoding, Recodings, chunk_range};
 use super::extremes::Extremes;
 use super::pool::{Pool, Row};
 use super::sample::{Population, Sample};
@@ -28,6 +30,9 @@ pub struct Survey {
     /// See [`Table::has_missing_marks`].
     has_missing_marks: bool,
     columns: Vec<Tally>,
+    /// The target's labels, if it has any.
+    classes: Tally,
+    budget: Budget,
     pool: Pool,
     extremes: Extremes,
 }
@@ -35,7 +40,8 @@ pub struct Survey {
 impl Survey {
     /// The survey of no rows. If the number of all rows is given, the survey of a part keeps only its share of the sample.
     pub fn new(schema: Schema, options: &Options, total_rows: Option<u64>) -> Self {
-        let capacity = Budget::new(options, schema.inputs.len()).sample_rows();
+        let budget = Budget::new(options, schema.inputs.len());
+        let capacity = budget.sample_rows();
         Self {
             seed: options.seed,
             rows: 0,
@@ -43,6 +49,8 @@ impl Survey {
             rows_without_weight: 0,
             has_missing_marks: false,
             columns: vec![Tally::default(); schema.inputs.len()],
+            classes: Tally::default(),
+            budget,
             pool: total_rows.map_or(Pool::new(capacity), |total| Pool::for_part_of(capacity, total)),
             extremes: Extremes::default(),
             schema,
@@ -77,6 +85,8 @@ impl Survey {
             _ => Vec::new(),
         };
         let codes: Vec<Vec<f64>> = columns.iter().zip(&mut self.columns).map(codes).collect();
+        let labels = part.classes.iter().flat_map(|own| &own.labels);
+        let classes = Vec::from_iter(labels.map(|label| self.classes.code(label)));
         for index in 0..part.rows().div_ceil(chunk_rows(inputs)) {
             let rows = chunk_range(index, part.rows(), inputs);
             let mut cells = Vec::with_capacity(inputs * rows.len());
@@ -90,8 +100,9 @@ impl Survey {
                     ),
                 }
             }
-            let chunk = Chunk::of(part, first, rows.clone(), cells);
-            self.add_chunk(&chunk, |row| part.inputs.lines.line(rows.start + row));
+            let chunk = Chunk::of(part, first, rows.clone(), cells).with_classes(&classes);
+            let exposures = part.exposure.as_ref().map_or(&[][..], |own| &own.values[rows.clone()]);
+            self.add_chunk(&chunk, exposures, |row| part.inputs.lines.line(rows.start + row));
             show(&chunk)?;
         }
         self.has_missing_marks |= part.inputs.has_missing_marks;
@@ -100,10 +111,13 @@ impl Survey {
         self.check_labels(&before)
     }
 
-    fn add_chunk(&mut self, chunk: &Chunk, line: impl Fn(usize) -> u64) {
+    fn add_chunk(&mut self, chunk: &Chunk, exposures: &[f64], line: impl Fn(usize) -> u64) {
         let cells = chunk.cells.chunks(chunk.rows());
         for ((tally, cells), input) in self.columns.iter_mut().zip(cells.clone()).zip(&self.schema.inputs) {
             tally.add(cells, input.kind, |row| chunk.weight(row));
+        }
+        if self.schema.task != Task::Regression {
+            self.classes.add(&chunk.target, Kind::Labels, |row| chunk.weight(row));
         }
         let row = |key, row: usize| Row {
             key,
@@ -112,6 +126,7 @@ impl Survey {
             group: chunk.group(row),
             target: chunk.target[row],
             weight: chunk.weight(row),
+            exposure: exposures.get(row).copied().unwrap_or(1.0),
             cells: cells.clone().map(|column| column[row]).collect(),
         };
         self.pool.offer((chunk.first..).take(chunk.rows()).map(|number| key(self.seed, number)), row);
@@ -124,7 +139,12 @@ impl Survey {
         let before = self.spellings();
         let codes: Vec<_> = self.columns.iter_mut().zip(&other.columns).map(|(own, other)| own.merge(other)).collect();
         let recode = |(&cell, codes): (&f64, &Vec<f64>)| Recoding::apply(codes, cell);
-        let recoded = |row: Row| Row { cells: row.cells.iter().zip(&codes).map(recode).collect(), ..row };
+        let classes = self.classes.merge(&other.classes);
+        let recoded = |row: Row| Row {
+            cells: row.cells.iter().zip(&codes).map(recode).collect(),
+            target: Recoding::apply(&classes, row.target),
+            ..row
+        };
         self.pool.extend(other.pool.into_rows().map(recoded));
         self.extremes.merge(&other.extremes);
         self.rows += other.rows;
@@ -140,6 +160,10 @@ impl Survey {
 
     /// Retires identifiers before their labels fill the memory. `before` has the spellings at the last check.
     fn check_labels(&mut self, before: &[usize]) -> Result<(), Error> {
+        // A class may be spelled in a few ways.
+        if self.classes.spellings() > 8 * MAX_CLASSES {
+            return Err(DataError::TooManyClasses(self.schema.target.clone()).into());
+        }
         for ((tally, input), before) in self.columns.iter_mut().zip(&self.schema.inputs).zip(before) {
             let is_due = tally.spellings() / DECISIVE_LABELS > before / DECISIVE_LABELS;
             if is_due && input.may_be_skipped && tally.has_identifiers(self.rows, self.has_missing_marks) {
@@ -153,11 +177,18 @@ impl Survey {
     }
 
     /// The sample without the identifiers, and how the surveyed cells become those of its inputs.
-    pub(crate) fn sample(&self) -> Result<(Sample<'static>, Vec<Recoding>), Error> {
+    pub(crate) fn sample(&self) -> Result<(Sample<'static>, Recodings), Error> {
         if self.rows == 0 {
             return Err(DataError::NoRows(self.schema.target.clone()).into());
         }
-        let (rows, marks) = (self.pool.rows(), self.has_missing_marks);
+        let (Schema { target, task, .. }, marks) = (&self.schema, self.has_missing_marks);
+        let classes = (*task != Task::Regression).then(|| self.classes.classes(target, self.rows, marks, *task));
+        let (classes, positions) = classes.transpose()?.unzip();
+        let (count, positions) = (classes.as_ref().map_or(0, |own| own.labels.len()), positions.unwrap_or_default());
+        let mut rows = self.pool.rows(self.budget.with_classes(count).sample_rows());
+        let (is_whole, sampled) = (self.rows == rows.len() as u64, rows.len());
+        // Only now is it known which labels of the target mean "missing".
+        rows.retain(|row| !Recoding::apply(&positions, row.target).is_nan());
         let (mut columns, mut inputs, mut recodings) = (Vec::new(), Vec::new(), Vec::new());
         let mut skipped = self.schema.skipped.clone();
         for (position, (input, tally)) in self.schema.inputs.iter().zip(&self.columns).enumerate() {
@@ -196,17 +227,21 @@ impl Survey {
         let data = Dataset::from_checked(DatasetParts {
             inputs: table,
             target_name: self.schema.target.clone(),
-            target: rows.iter().map(|row| row.target).collect(),
-            weights: self.schema.weights.is_some().then(|| rows.iter().map(|row| row.weight).collect()),
+            target: rows.iter().map(|row| Recoding::apply(&positions, row.target)).collect(),
+            classes,
+            further_targets: Vec::new(),
+            exposure: (self.schema.exposure.clone())
+                .map(|name| Series { name, values: rows.iter().map(|row| row.exposure).collect() }),
+            weights: self.schema.is_weighted().then(|| rows.iter().map(|row| row.weight).collect()),
             groups: self.schema.group.is_some().then(|| by_first_row(rows.iter().map(|row| row.group))),
-            rows_without_target: self.rows_without_target,
+            rows_without_target: self.rows_without_target + if is_whole { (sampled - rows.len()) as u64 } else { 0 },
             rows_without_weight: self.rows_without_weight,
             skipped_columns: skipped,
             lags: Default::default(),
         });
         let (numbers, groups) = rows.iter().map(|row| (row.number, row.group)).unzip();
-        let population =
-            (self.rows > rows.len() as u64).then_some(Population { rows: self.rows, numbers, groups, inputs });
+        let recodings = Recodings { inputs: recodings, classes: positions };
+        let population = (!is_whole).then_some(Population { rows: self.rows, numbers, groups, inputs });
         Ok((Sample { data: Cow::Owned(data), extremes: self.extremes.clone(), population }, recodings))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use opticom_model::{InputKind, NumericInput};
-use opticom_table::{Kind, Labels, Spellings, are_identifiers};
+use opticom_table::{Classes, DataError, Kind, Labels, Spellings, Task, are_identifiers};
 use serde::{Deserialize, Serialize};
 
 use crate::describe::describe_label_weights;
@@ -113,6 +113,11 @@ impl Tally {
         let code = |spelling: usize| merged.get(spelling).map_or(f64::NAN, |label| known.code(label));
         let codes = (0..self.counts.len()).map(code).collect();
         (kind, present, codes)
+    }
+
+    /// The classes of a target with these labels in so many rows, and each code's position among them.
+    pub fn classes(&self, name: &str, rows: u64, marks: bool, task: Task) -> Result<(Classes, Vec<f64>), DataError> {
+        self.ask(rows, marks, |spellings| Classes::new(name, spellings, task.label_type()))
     }
 
     /// The range, with its middle in place of quantiles.
