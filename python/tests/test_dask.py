@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from scipy.stats import norm
 from sklearn.base import clone
 
 from opticom import OpticomRegressor
 from opticom._partitions import Partitions
-from opticom.dask import DaskOpticomRegressor
+from opticom.dask import DaskOpticomClassifier, DaskOpticomRegressor
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sending large graph")
 
@@ -175,3 +176,38 @@ def test_a_worker_killed_in_mid_fit_changes_nothing(client, rows, spread, monkey
     survivor = fit(client, rows)
     assert len(calls) > 1 + len(survivor.passes_), "no step was repeated"
     assert survivor.to_local()._model.encode() == spread.to_local()._model.encode()
+
+
+def test_classes_that_some_partitions_lack(client, rows):
+    X = pd.DataFrame(rows[0], columns=["a", "b", "c"])
+    # Sorted by a, so that each partition meets the classes in another order.
+    frame = X.assign(y=np.array(["mid", "low", "top"])[np.digitize(rows[1], [0.5, 1.3])]).sort_values("a")
+    frame.loc[frame.index[-1], "y"] = "rare"
+    frame = dd.from_pandas(frame.reset_index(drop=True), npartitions=4)
+    model = DaskOpticomClassifier(client=client, effort="fast").fit(frame[["a", "b", "c"]], frame["y"])
+    assert model.classes_.tolist() == ["low", "mid", "rare", "top"]
+    assert model.passes_
+    new = dd.from_pandas(X[:2000], npartitions=2)
+    chances = model.predict_proba(new).compute()
+    assert np.abs(chances["mid"] - norm.cdf((0.5 - truth(rows[0][:2000])) / 0.3)).mean() < 0.01
+    assert (model.predict(new).compute() == chances.idxmax(axis=1)).all()
+
+
+def test_exposures_and_several_targets(client, rows):
+    rng = np.random.default_rng(1)
+    years = rng.uniform(0.1, 2, ROWS)
+    rates = np.c_[np.exp(truth(rows[0])), 5 * rows[0][:, 0] + 1]
+    counts = rng.poisson(years[:, None] * rates).astype(float)
+    counts[::3, 1] = np.nan
+    X, Y, exposure = (da.from_array(values, chunks=150_000) for values in (rows[0], counts, years))
+    model = DaskOpticomRegressor(client=client, effort="fast", monotonic_cst=[0, 0, 1]).fit(X, Y, exposure=exposure)
+    predictions = model.predict(X, exposure).compute()
+    assert predictions[:, 0].sum() == pytest.approx(counts[:, 0].sum(), rel=1e-3)
+    assert np.abs(predictions / years[:, None] / rates - 1).mean() < 0.02
+
+
+def test_quantiles(client, rows):
+    X, y = da.from_array(rows[0], chunks=150_000), da.from_array(rows[1], chunks=150_000)
+    model = DaskOpticomRegressor(client=client, effort="fast", quantiles=[0.1, 0.9]).fit(X, y)
+    errors = model.predict_quantiles(X).compute() - truth(rows[0])[:, None] - 0.3 * norm.ppf([0.1, 0.9])
+    assert np.abs(errors).mean() < 0.015

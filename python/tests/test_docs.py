@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from opticom import OpticomRegressor, _estimator
+from opticom import OpticomRegressor, _classifier, _estimator
 
 ROOT = Path(__file__).parents[2]
 
@@ -40,6 +40,13 @@ def test_tutorial(run_page, python):
     assert_array_equal(columns, [page["prediction"], page["lower"], page["upper"]])
 
 
+def test_targets(run_page):
+    page = run_page("docs/targets.md")
+    assert page["classifier"].classes_.tolist() == ["high", "low", "mid"]
+    assert page["expected"].sum() == pytest.approx(page["claims"].sum())
+    assert (page["bands"].shape, page["both"].shape) == ((2000, 3), (2000, 2))
+
+
 def test_reference(run_page):
     assert run_page("docs/python.md")["model"].feature_importances_[:5].sum() > 0.99
     text = (ROOT / "docs/python.md").read_text("utf-8")
@@ -48,6 +55,7 @@ def test_reference(run_page):
         assert f"\n    {name} : " in OpticomRegressor.__doc__
 
 
-def test_docstrings():
-    outcome = doctest.testmod(_estimator)
+@pytest.mark.parametrize("module", [_estimator, _classifier])
+def test_docstrings(module):
+    outcome = doctest.testmod(module)
     assert outcome.failed == 0 < outcome.attempted

@@ -85,9 +85,10 @@ impl Plan {
     #[must_use]
     pub fn for_classes(self, classes: usize) -> Self {
         let factor = if classes > 2 { (classes as f64 - 1.0).powf(self.tuning.class_power) } else { 1.0 };
-        // A row says less than a number would, so steps are shorter. Its Hessian is at most a quarter.
-        let Tuning { step, wide_gain, wide_shrinkage, class_work, .. } = self.tuning;
+        // A row says less than a number would, so steps are shorter and more searches are averaged. Its Hessian is at most a quarter.
+        let Tuning { step, wide_gain, wide_shrinkage, lambda_margin, class_work, .. } = self.tuning;
         Self {
+            searches: (self.searches * 3 / 2).min(8).max(self.searches),
             narrow_work: factor * class_work * self.narrow_work,
             wide_work: factor * class_work.powi(2) * self.wide_work,
             max_nodes: (factor * self.max_nodes as f64) as usize,
@@ -95,6 +96,7 @@ impl Plan {
                 step: 0.85 * step,
                 wide_gain: wide_gain / 2.0,
                 wide_shrinkage: wide_shrinkage / 4.0,
+                lambda_margin: lambda_margin / 4.0,
                 ..self.tuning
             },
             ..self

@@ -109,8 +109,8 @@ impl Default for Tuning {
             wide_work: 0.6,
             least_gain: 1e-3,
             averaged_rows: 8000,
-            class_work: 1.3,
-            class_power: 0.5,
+            class_work: 1.4,
+            class_power: 0.45,
             active_share: 0.1,
             round_size: 28,
             cost_power: 0.75,
@@ -133,7 +133,7 @@ impl Default for Tuning {
 
 /// The constants that bound a cost or a risk. No ablation varies them.
 impl Tuning {
-    /// The largest multiple of a trial. A larger one would undo its penalty on the word of a few rows.
+    /// The largest multiple of a trial, of either sign. A larger one would undo its penalty on the word of a few rows.
     pub(crate) const LARGEST_COEFFICIENT: f64 = 1.5;
     /// A grid's solve need not be exact: what it leaves stays in the residual, for a later round.
     pub(crate) const GRID_SOLVE: Limits = Limits { tolerance: 0.04, iterations: 20 };

@@ -131,7 +131,8 @@ impl Refiner {
         let Settings { tuning, related, noise, rows, .. } = self.settings;
         let (mut products, evidence) = pass::read_judgement(sums, trials.len() + 1);
         products.retain(|trial| evidence[trial].significance() > tuning.significance);
-        let mut coefficients = products.coefficients(Tuning::PASS_RIDGE, if related { 0.0 } else { f64::NEG_INFINITY });
+        let mut coefficients =
+            products.coefficients(Tuning::PASS_RIDGE, if related { 0.0 } else { -Tuning::LARGEST_COEFFICIENT });
         if self.settings.loss == Loss::Softmax {
             // Two classes that are confused would each make the whole correction.
             coefficients.iter_mut().for_each(|coefficient| *coefficient *= 0.5);
