@@ -48,7 +48,9 @@ fn add_penalty(shape: &Shape, entries: &mut [F32x8], lambda: f64) {
         }
     }
     for (node, diagonal) in diagonal.into_iter().enumerate() {
-        // Single precision leaves `BᵀB` indefinite by about this share of its diagonal.
+        // Single precision leaves `BᵀB` indefinite by about this share of its diagonal. Under a large λ, rounding the
+        // edges would also lose all that fixes the constant, so the penalty's diagonal is rounded up.
+        let diagonal = diagonal * (1.0 + 2.0 * f32::EPSILON);
         entries[node << lines] = entries[node << lines].scale(1.0 + 1e-5) + F32x8::splat(diagonal);
     }
 }

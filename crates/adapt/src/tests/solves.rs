@@ -120,3 +120,19 @@ fn both_solvers_of_a_polynomial_give_ridge_regression() {
         }
     });
 }
+
+#[test]
+fn a_huge_gradient_penalty_leaves_a_small_constant_in_every_lane() {
+    with_state(|Search { state, .. }| {
+        for (level, power) in (5..10).flat_map(|level| (8..17).map(move |power| (level, power))) {
+            let (shape, points) = (shape([(0, Axis::line(level))]), state.problem.points);
+            let (mut gram, mut rhs) = (CellGram::new(&shape), vec![F32x8::ZERO; shape.nodes()]);
+            gram.add_rows(&shape, points, |row| state.hessian(row));
+            scatter(&shape, points, &Vec::from_iter((0..ROWS).map(|row| state.hessian(row))), &mut rhs);
+            // Every residual is 1, and the penalty can only shrink that.
+            let nodes = Penalty::Gradient.solve(&shape, &gram, &rhs, 3_f64.powi(power), state.hessians.mass, EXACT);
+            let values = Vec::from_iter(nodes.iter().flat_map(|node| node.0));
+            assert!(values.iter().all(|value| (0.0..1.1).contains(value)), "level {level}, λ = 3^{power}");
+        }
+    });
+}
