@@ -55,12 +55,21 @@ pub struct Coordinate {
     pub linear: bool,
     /// Only narrow grids read a coordinate that has one.
     pub constraint: Constraint,
+    /// Whether it is a time whose cycles are other coordinates. Those get the first claim on what either could fit.
+    pub is_trend: bool,
 }
 
 impl Coordinate {
     /// The only view of a numeric input that is scaled linearly to \[0, 1\] and never missing.
     pub fn line(input: usize) -> Self {
-        Self { input, finest: Axis::line(11), role: Role::Main, linear: true, constraint: Constraint::Free }
+        Self {
+            input,
+            finest: Axis::line(11),
+            role: Role::Main,
+            linear: true,
+            constraint: Constraint::Free,
+            is_trend: false,
+        }
     }
 
     /// The only view of an input, which no polynomial reads.

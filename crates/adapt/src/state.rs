@@ -128,7 +128,8 @@ impl<'a> State<'a> {
         let mut combinations: Vec<(Vec<f64>, Products)> = self.outputs.par_iter().zip(&offers).map(combine).collect();
         let gain_of = |all: &[(Vec<f64>, Products)]| all.iter().map(|(own, products)| products.gain(own)).sum::<f64>();
         // A short step is a brake against noise, and eases as a round explains all of the error.
-        let step = step + (1.0 - step) * (gain_of(&combinations) / self.error()).clamp(0.0, 1.0);
+        let step =
+            step + (Tuning::LONGEST_STEP - step).max(0.0) * (gain_of(&combinations) / self.error()).clamp(0.0, 1.0);
         let (mut largest, mut used) = (vec![0.0_f64; evidence.len()], Vec::new());
         for (((coefficients, _), offers), output) in combinations.iter_mut().zip(offers).zip(&self.outputs) {
             coefficients.iter_mut().for_each(|coefficient| *coefficient *= step);

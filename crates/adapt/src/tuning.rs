@@ -141,6 +141,12 @@ impl Tuning {
     pub(crate) const LINEAR_SOLVE: Limits = Limits { tolerance: 1e-3, iterations: 40 };
     /// The weights of the squared first, second and third derivative in the curvature penalty, on the unit interval.
     pub(crate) const DERIVATIVE_WEIGHTS: [f64; 3] = [0.05, 2e-3, 2e-4];
+    /// A full step could leave the folds no error, and so end the search, while the final lane, whose penalty weighs
+    /// less against its rows, has overshot.
+    pub(crate) const LONGEST_STEP: f64 = 0.97;
+    /// The rounds for which grids on a trend wait, unless a quarter of the work is spent. Its cycles have then taken
+    /// nearly all that repeats.
+    pub(crate) const TREND_DELAY: usize = 3;
     /// A search ends after this many rounds in a row that gain under four rows' noise, or their part of `least_gain`.
     pub(crate) const IDLE_ROUNDS: usize = 5;
     /// The findings that a screening keeps for each order. Among collinear inputs, nearly every product stands out.

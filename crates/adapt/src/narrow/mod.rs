@@ -37,12 +37,16 @@ pub(crate) fn run(search: &mut Search) {
     }
     let mut stage = Stage::new(search);
     let relevance = stage.screen();
-    stage.seed();
+    stage.seed(false);
     let (polynomials, work) = polynomial::propose(stage.search, &relevance);
     stage.spend(work, 0);
     stage.polynomials = polynomials.into_iter().map(|polynomial| (polynomial, 0)).collect();
     let (mut idle, mut next_screening) = (0, 1);
     for round in 0.. {
+        if stage.trends_wait && (round == Tuning::TREND_DELAY || stage.spent > stage.search.plan.narrow_work / 4.0) {
+            stage.trends_wait = false;
+            stage.seed(true);
+        }
         if round == next_screening || idle == 2 {
             stage.screen();
             next_screening = next_screening.max(3 * round + 2);
@@ -78,6 +82,8 @@ struct Stage<'s, 'a> {
     /// The coordinates of each input.
     views: Vec<Vec<usize>>,
     spent: f64,
+    /// Whether grids on a [trend](crate::Coordinate::is_trend) are still kept from the queue.
+    trends_wait: bool,
 }
 
 impl<'s, 'a> Stage<'s, 'a> {
@@ -94,6 +100,7 @@ impl<'s, 'a> Stage<'s, 'a> {
             mains: problem.mains().collect(),
             views,
             spent: 0.0,
+            trends_wait: true,
             search,
         }
     }
@@ -108,11 +115,12 @@ impl<'s, 'a> Stage<'s, 'a> {
     }
 
     /// Queues a coarse grid on each coordinate, and finer ones on the main views. They go first if two rounds or so can
-    /// try them all. Otherwise screening decides, which sees lines better than labels.
-    fn seed(&mut self) {
+    /// try them all. Otherwise screening decides, which sees lines better than labels. It takes either the
+    /// trends or the others.
+    fn seed(&mut self, trends: bool) {
         let state = &self.search.state;
         let (coordinates, error, noise) = (state.problem.coordinates, state.error(), state.noise());
-        for (t, coordinate) in coordinates.iter().enumerate() {
+        for (t, coordinate) in coordinates.iter().enumerate().filter(|(_, own)| own.is_trend == trends) {
             let goes_first = self.mains.len() <= 64 || coordinate.finest.level().is_none();
             let seeds: &[_] = match coordinate.role {
                 Role::Main => {
@@ -134,6 +142,9 @@ impl<'s, 'a> Stage<'s, 'a> {
         let mut relevance = vec![0.0; self.views.len()];
         for finding in self.screen.run(&search.state, |t| search.importance(t).gain) {
             finding.levels.iter().for_each(|&(t, _)| relevance[coordinates[t].input] += finding.gain);
+            if self.trends_wait && finding.levels.iter().any(|&(t, _)| coordinates[t].is_trend) {
+                continue;
+            }
             let finer = finding.levels.iter().map(|&(t, level)| (t, level + 1));
             self.queue.offer(
                 Candidate::new(finer, Penalty::Gradient, coordinates),
@@ -251,6 +262,7 @@ impl<'s, 'a> Stage<'s, 'a> {
         let gain_of = |t: usize| importances[coordinates[t].input].gain;
         let weight = |&t: &usize| gain_of(t).sqrt() + 8.0 / self.mains.len() as f64;
         let drawn = self.mains.sample_weighted(rng, self.tuning.additions, weight).expect("the weights are positive");
+        let drawn = drawn.filter(|&&t| !(self.trends_wait && coordinates[t].is_trend));
         let additions: Vec<_> = drawn.map(|&t| (t, gain_of(t) > 0.0)).collect();
         let (parent, lambda) = (&self.queue[position].candidate, self.queue[position].lambda);
         for (neighbour, share) in parent.neighbours(coordinates, &self.views, &additions, self.tuning) {

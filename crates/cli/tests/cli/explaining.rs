@@ -33,6 +33,16 @@ fn table(folder: &Folder, name: &str, first: usize) -> (String, Vec<Vec<f64>>) {
 }
 
 #[test]
+fn the_page_on_targets_runs() {
+    let folder = run_page("targets.md");
+    let (header, bands) = table(&folder, "bands.csv", 1);
+    assert_eq!(header, "prediction,quantile_0.1,quantile_0.5,quantile_0.9");
+    assert!(bands.iter().all(|row| row[0] < row[1] && row[1] < row[2]));
+    let (_, chances) = table(&folder, "districts.csv", 1);
+    assert!(chances.iter().all(|row| row.len() == 5 && (row.iter().sum::<f64>() - 1.0).abs() < 1e-9));
+}
+
+#[test]
 fn the_page_on_explaining_runs() {
     let folder = run_page("explain.md");
     let explanation: serde_json::Value = serde_json::from_slice(&folder.read("explanation.json")).unwrap();

@@ -117,5 +117,5 @@ fn a_target_of_few_values_shows_no_detail_that_is_not_there() {
     rows.y.iter_mut().for_each(|y| *y = f64::from(*y > 0.0));
     let model = rows.fit();
     assert_below(excess(&model, |_| 0.5), 0.015);
-    assert_between(0.498, model.report.estimated_rmse.unwrap(), 0.505);
+    crate::assert_between(0.498, model.report.estimated_rmse.unwrap(), 0.505);
 }

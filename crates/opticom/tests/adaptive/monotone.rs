@@ -52,11 +52,16 @@ fn constraints_hold_everywhere_for_every_kind_of_model() {
 }
 
 #[test]
-fn a_true_constraint_costs_no_accuracy_and_the_trend_continues() {
+fn a_true_constraint_costs_little_accuracy_and_the_trend_continues() {
     let truth = |x: &[f64]| 3.0 * x[0] * x[2] + x[0] * (1.0 + (5.0 * x[3]).sin()) - 2.0 * x[1] * x[1] * (1.2 - x[0]);
-    let rows = Rows::draw(3000, 4, truth, 0.3, 1);
-    let model = rows.fit_with(&constrained(Options { extrapolation: Extrapolation::Linear, ..Options::default() }));
-    assert_below(excess(&model, truth), 1.15 * excess(&rows.fit(), truth));
-    let [edge, beyond] = [1.0, 2.0].map(|x0| model.predict_row(&[x0, 0.5, 0.5, 0.5]));
-    assert_between(2.0, beyond - edge, 4.5);
+    let (mut bound, mut free) = (0.0, 0.0);
+    // One draw's ratio varies by about 7 %.
+    for seed in 1..=5 {
+        let rows = Rows::draw(3000, 4, truth, 0.3, seed);
+        let model = rows.fit_with(&constrained(Options { extrapolation: Extrapolation::Linear, ..Options::default() }));
+        (bound, free) = (bound + excess(&model, truth), free + excess(&rows.fit(), truth));
+        let [edge, beyond] = [1.0, 2.0].map(|x0| model.predict_row(&[x0, 0.5, 0.5, 0.5]));
+        assert_between(2.0, beyond - edge, 4.5);
+    }
+    assert_below(bound, 1.15 * free);
 }

@@ -63,6 +63,7 @@ impl Views {
         let cycles = times.flat_map(|position| cycles::of(position, &cells(position)));
         for ((feature, finest), input) in cycles.zip(inputs.len()..) {
             let constraint = if finest.level().is_some() { Constraint::Periodic } else { Constraint::Free };
+            views.coordinates.iter_mut().for_each(|own| own.is_trend |= own.input == feature.input());
             views.features.push(feature);
             views.coordinates.push(Coordinate { constraint, ..Coordinate::new(input, finest) });
         }
