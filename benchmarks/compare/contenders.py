@@ -100,7 +100,9 @@ def fit_tuned_lightgbm(X: pd.DataFrame, y: Target, threads: int) -> Fitted:
 
 
 def fit_xgboost(X: pd.DataFrame, y: Target, threads: int) -> Fitted:
-    return Fitted(xgboost.XGBRegressor(tree_method="hist", enable_categorical=True, n_jobs=threads).fit(X, y.values).predict)
+    return Fitted(
+        xgboost.XGBRegressor(tree_method="hist", enable_categorical=True, n_jobs=threads).fit(X, y.values).predict
+    )
 
 
 def fit_ebm(X: pd.DataFrame, y: Target, threads: int) -> Fitted:

@@ -25,7 +25,7 @@ from .plot import plot
 from .report import Report
 from .results import Result, Results
 from .shared import PAGE, TARGET, least_seconds, numbers, publish, some_of
-from .tasks import ERRORS
+from .tasks import ERRORS, Task
 
 # Test rows are repeated up to this many for the rate of prediction.
 BATCH_ROWS = 10_000
@@ -39,7 +39,9 @@ def version(contender: str) -> str:
 
 
 def digest(data: sets.Split) -> str:
-    return hashlib.sha256(pd.util.hash_pandas_object(data.X.assign(y=data.y.values)).to_numpy().tobytes()).hexdigest()[:8]
+    return hashlib.sha256(pd.util.hash_pandas_object(data.X.assign(y=data.y.values)).to_numpy().tobytes()).hexdigest()[
+        :8
+    ]
 
 
 def measure(name: str, data: sets.Split, contender: str, threads: int, split: int) -> Result:
@@ -91,7 +93,7 @@ def main() -> None:
     files = sets.tables_in(args.tables) if args.tables else {}
     if args.tables and not files:
         parser.error(f"{args.tables} has no .csv or .csv.gz file")
-    task = args.task or next(map(sets.task_of, files.values()), "regression")
+    task: Task = args.task or (sets.task_of(next(iter(files.values()))) if files else "regression")
     section = "peers" if task == "regression" else task
     known = [*files, *sets.FRIEDMAN] if task == "regression" else list(files)
     if not set(names := args.sets or known) <= set(known):

@@ -47,7 +47,7 @@ def table(file: Path, seed: int, task: Task = "regression") -> Split:
     rows = pd.read_csv(file, low_memory=False)
     rows = rows.dropna(subset=rows.columns[-1])
     cells = rows.pop(rows.columns[-1])
-    y = Target(task, (cells.astype("category").cat.codes if task == "classes" else cells).to_numpy(np.float64))
+    y = Target(task, np.asarray(cells.astype("category").cat.codes if task == "classes" else cells, np.float64))
     if task == "counts":
         exposure = rows.pop("exposure").to_numpy(np.float64) if "exposure" in rows else None
         y = Target(task, y.values, exposure, variance_power(y.values))

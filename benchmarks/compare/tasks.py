@@ -11,7 +11,12 @@ Floats: TypeAlias = NDArray[np.float64]
 Task: TypeAlias = Literal["regression", "classes", "counts", "quantiles"]
 
 LEVELS = [0.1, 0.5, 0.9]
-ERRORS: dict[Task, str] = {"regression": "RMSE", "classes": "log loss", "counts": "deviance", "quantiles": "pinball loss"}
+ERRORS: dict[Task, str] = {
+    "regression": "RMSE",
+    "classes": "log loss",
+    "counts": "deviance",
+    "quantiles": "pinball loss",
+}
 
 
 @dataclass(frozen=True)

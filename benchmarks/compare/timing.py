@@ -22,8 +22,8 @@ import polars as pl
 
 from opticom import OpticomRegressor, load
 
-from .tasks import Floats
 from .shared import TARGET, figure, least_seconds, machine, markdown, numbers, publish, some_of
+from .tasks import Floats
 
 OPERATIONS = ["fit", "fit-fast", "predict", "one-row", "gradient", "contributions", "explain", "load", "save"]
 # One-row predictions go through this many different rows, as in `benchmarks/src/main.rs`.

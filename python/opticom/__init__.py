@@ -19,7 +19,12 @@ if TYPE_CHECKING:
 __all__ = ["Explanation", "OpticomClassifier", "OpticomRegressor", "__version__", "load"]
 
 # Loaded at first use, so that the command starts without importing scikit-learn.
-_HOMES = {"Explanation": "_explanation", "OpticomClassifier": "_classifier", "OpticomRegressor": "_estimator", "load": "_loading",}
+_HOMES = {
+    "Explanation": "_explanation",
+    "OpticomClassifier": "_classifier",
+    "OpticomRegressor": "_estimator",
+    "load": "_loading",
+}
 
 if not TYPE_CHECKING:
 

@@ -1,6 +1,6 @@
 """The scikit-learn classifier."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -117,7 +117,11 @@ class OpticomClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def _adopt(self, model: _native.Model, columns: Columns | None = None) -> "OpticomClassifier":
         super()._adopt(model, columns)
         labels = self.report_["classes"]
-        read = {"integer": int, "float": float, "flag": lambda label: label.lower() == "true"}
+        read: dict[str, Callable[[str], Any]] = {
+            "integer": int,
+            "float": float,
+            "flag": lambda label: label.lower() == "true",
+        }
         typed = read.get(self.report_["label_type"])
         self.classes_ = np.array([typed(label) for label in labels]) if typed else np.array(labels, dtype=object)
         return self

@@ -101,4 +101,6 @@ def predict(X: Any, exposure: Any = None, *, method: Callable[..., Any], empty: 
     values = method(X) if exposure is None else method(X, _in_order_of(X, exposure))
     if isinstance(empty, pd.DataFrame):
         return pd.DataFrame(values, index=X.index, columns=empty.columns)
-    return pd.Series(values, index=X.index, name=empty.name, dtype=empty.dtype) if isinstance(empty, pd.Series) else values
+    return (
+        pd.Series(values, index=X.index, name=empty.name, dtype=empty.dtype) if isinstance(empty, pd.Series) else values
+    )

@@ -96,7 +96,7 @@ def test_several_targets_have_a_last_axis(X, tmp_path):
     assert_allclose(model.contributions(X).sum(axis=1), model.predict(X), atol=1e-6)
     assert (model.gradient(X).shape, model.predict_interval(X).shape) == ((900, 3, 2), (900, 2, 2))
     assert model.score(X, Y[["down", "up"]]) > 0.999
-    assert list(model.explain(X, Y[["down", "up"]]).heads["up"].importances)[0] == "a"
+    assert next(iter(model.explain(X, Y[["down", "up"]]).heads["up"].importances)) == "a"
 
 
 @pytest.mark.parametrize("constraints", [{"a": -1}, [-1, 0, 0]])

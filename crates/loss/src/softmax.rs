@@ -20,8 +20,8 @@ impl<const N: usize> LogSumExp<N> {
     /// Takes one more class.
     #[inline(always)]
     pub fn add(&mut self, scores: [f32; N]) {
-        for i in 0..N {
-            let (score, largest, sum) = (scores[i], self.largest[i], self.sum[i]);
+        for (i, &score) in scores.iter().enumerate() {
+            let (largest, sum) = (self.largest[i], self.sum[i]);
             let ratio = exp(-(score - largest).abs());
             self.sum[i] = if score > largest { sum * ratio + 1.0 } else { sum + ratio };
             self.largest[i] = if score > largest { score } else { largest };

@@ -36,10 +36,10 @@ fn cycles_carry_into_the_next_year_and_have_no_seam() {
         let model = fit(demand, &options);
         let truth = Vec::from_iter(future.iter().copied().map(demand));
         assert_below(rmse(&model.predict(&table(&future)).unwrap().values, &truth), 0.15);
-        // The midnight after a Tuesday, and the turn of the mean year.
-        for seam in [START + 2.0 * DAY, 52.0 * 365.2425 * DAY] {
-            assert_below((model.predict_row(&[seam - 0.01]) - model.predict_row(&[seam + 0.01])).abs(), 0.05);
-        }
+        // Both ends of a Tuesday, since Wednesday is another label. Then the turn of the mean year.
+        let gap = |a: f64, b: f64| (model.predict_row(&[a + 0.01]) - model.predict_row(&[b - 0.01])).abs();
+        assert_below(gap(START + DAY, START + 2.0 * DAY), 0.05);
+        assert_below(gap(52.0 * 365.2425 * DAY, 52.0 * 365.2425 * DAY), 1e-4);
         let (time, slope) = (future[7] + 3.0, |time| model.gradient(&table(&[time])).unwrap()[(0, 0)]);
         assert_below((model.predict_row(&[time + 1.0]) - model.predict_row(&[time]) - slope(time)).abs(), 1e-7);
     }

@@ -55,8 +55,8 @@ fn constraints_hold_everywhere_for_every_kind_of_model() {
 fn a_true_constraint_costs_little_accuracy_and_the_trend_continues() {
     let truth = |x: &[f64]| 3.0 * x[0] * x[2] + x[0] * (1.0 + (5.0 * x[3]).sin()) - 2.0 * x[1] * x[1] * (1.2 - x[0]);
     let (mut bound, mut free) = (0.0, 0.0);
-    // One draw's ratio varies by about 7 %.
-    for seed in 1..=5 {
+    // One draw's ratio varies by about 11 %.
+    for seed in 1..=16 {
         let rows = Rows::draw(3000, 4, truth, 0.3, seed);
         let model = rows.fit_with(&constrained(Options { extrapolation: Extrapolation::Linear, ..Options::default() }));
         (bound, free) = (bound + excess(&model, truth), free + excess(&rows.fit(), truth));
