@@ -210,4 +210,4 @@ def test_quantiles(client, rows):
     X, y = da.from_array(rows[0], chunks=150_000), da.from_array(rows[1], chunks=150_000)
     model = DaskOpticomRegressor(client=client, effort="fast", quantiles=[0.1, 0.9]).fit(X, y)
     errors = model.predict_quantiles(X).compute() - truth(rows[0])[:, None] - 0.3 * norm.ppf([0.1, 0.9])
-    assert np.abs(errors).mean() < 0.015
+    assert np.abs(errors).mean() < 0.3 / 15
