@@ -110,7 +110,7 @@ def classes(values: Any) -> tuple[NDArray[np.int64], NDArray[Any]]:
     if _is_pandas(values, "Series") and not isinstance(values.dtype, np.dtype):
         values = values.astype(object).where(values.notna(), None)
     mask = np.ma.getmask(values)
-    column = column_or_1d(np.ma.getdata(values), warn=True)
+    column = column_or_1d(np.asarray(values), warn=True)
     if column.dtype.kind in "OT":
         is_known = np.array([cell is not None and (cell == cell) is not False for cell in column.tolist()], dtype=bool)
     else:
