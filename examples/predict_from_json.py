@@ -70,13 +70,38 @@ def interpolate(grid: Json, at: list[Any]) -> float:
     return float(sum(weight * grid["values"][i] for i, node, weight in places if grid["nodes"][i : i + 1] == [node]))
 
 
+def series(grid: Json, at: list[Any]) -> float:
+    def legendre(u: float | None, degree: int) -> float:
+        below, own, x = (0.0, 0.0, 0.0) if u is None else (0.0, 1.0, 2 * u - 1)
+        for k in range(degree):
+            below, own = own, ((2 * k + 1) * x * own - k * below) / (k + 1)
+        return own
+
+    products = (math.prod(legendre(at[grid["features"][t]], k) for t, k in index) for index in grid["indices"])
+    return float(sum(value * product for value, product in zip(grid["values"], products, strict=True)))
+
+
+def ridge(grid: Json, at: list[Any]) -> float:
+    position = grid["offset"] + sum(w * at[t] for w, t in zip(grid["weights"], grid["features"], strict=True))
+    inside = min(max(position, 0), len(grid["values"]) - 3)
+    cell = min(int(inside), len(grid["values"]) - 4)
+    t, (a, b, c, d) = inside - cell, grid["values"][cell : cell + 4]
+    powers = [(a + 4 * b + c) / 6, (c - a) / 2, (a - 2 * b + c) / 2, (d - a + 3 * (b - c)) / 6]
+    slope = powers[1] + t * (2 * powers[2] + 3 * t * powers[3])
+    return float(sum(own * t**k for k, own in enumerate(powers)) + (position - inside) * slope)
+
+
+def term(grid: Json, at: list[Any]) -> float:
+    return float(grid["coefficient"] * {"legendre": series, "ridge": ridge}.get(grid["basis"], interpolate)(grid, at))
+
+
 def bound(model: Json, name: str, default: float) -> float:
     return default if model["output"][name] is None else float(model["output"][name])
 
 
 def held(model: Json, row: list[float | None]) -> float:
     at, output = coordinates(model["features"], row), model["output"]
-    total: float = output["offset"] + sum(grid["coefficient"] * interpolate(grid, at) for grid in model["grids"])
+    total: float = output["offset"] + sum(term(grid, at) for grid in model["grids"])
     value: float = math.exp(total) - output["shift"] if output["link"] == "log" else total
     return min(max(value, bound(model, "floor", -math.inf)), bound(model, "ceiling", math.inf))
 

@@ -113,16 +113,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         _native.write_file(path, self._fitted()._model.encode())
 
     def export(
-        self, path: str | PathLike[str] | None = None, *, to: Literal["c", "json"] = "c", name: str = "opticom"
+        self,
+        path: str | PathLike[str] | None = None,
+        *,
+        to: Literal["c", "json"] = "c",
+        name: str = "opticom",
+        float: bool = False,
     ) -> str:
         """Return the model as one C99 file or as JSON, and write that to `path` if there is one.
 
         The C file has `double <name>_predict(const double *x)`, with x in the order of `report_["inputs"]`.
+        With `float`, it is in single precision throughout.
         """
+        if float and to != "c":
+            raise ValueError('float belongs to to="c"')
         if to not in ("c", "json"):
             raise ValueError(f'to must be "c" or "json", not {to!r}')
         model, threads = self._fitted()._model, self._threads()
-        text = model.export_c(name, threads) if to == "c" else model.export_json(threads)
+        text = model.export_c(name, float, threads) if to == "c" else model.export_json(threads)
         if path is not None:
             _native.write_file(path, text.encode())
         return text

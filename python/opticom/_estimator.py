@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -173,11 +173,25 @@ class OpticomRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
             raise ValueError("with an exposure, put NaN in y in place of giving missing_targets")
         return self._fit(X, y, sample_weight, groups, exposure)
 
-    def predict(self, X: Data, exposure: ArrayLike | None = None) -> Floats:
+    @overload
+    def predict(self, X: Data, exposure: ArrayLike | None = None, *, return_std: Literal[False] = False) -> Floats: ...
+
+    @overload
+    def predict(
+        self, X: Data, exposure: ArrayLike | None = None, *, return_std: Literal[True]
+    ) -> tuple[Floats, Floats]: ...
+
+    def predict(
+        self, X: Data, exposure: ArrayLike | None = None, *, return_std: bool = False
+    ) -> Floats | tuple[Floats, Floats]:
         """The prediction for each row, with one column for each of several targets. Of quantiles, the one nearest 0.5.
 
-        A rate is multiplied by `exposure`, or by X's column of the exposure's name, or else by 1.
+        A rate is multiplied by `exposure`, or by X's column of the exposure's name, or else by 1. `return_std` adds
+        the standard deviation of the error to expect on each row, which grows away from the training rows.
         """
+        if return_std:
+            means = self.predict(X, exposure)
+            return means, self._errors(X, None, exposure).reshape(means.shape)
         is_plain = exposure is None and self._fitted()._layout.is_plain and "targets" not in self.report_
         if is_plain and is_row(X) and (value := self._model.predict_row(X)) is not None:
             return np.array([value])
@@ -196,16 +210,21 @@ class OpticomRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         A label that training never saw, or a blank where it saw too few, widens its row's interval, with a warning.
         Several targets add a last axis.
         """
-        frame = self._frame(X, exposure=exposure)
-        ends, notes = self._model.interval(frame, coverage, self._threads())
-        for note in notes:
-            warnings.warn(note, stacklevel=2)
+        ends = self._errors(X, coverage, exposure)
         return ends if ends.shape[1] == 2 else np.stack([ends[:, ::2], ends[:, 1::2]], axis=1)
+
+    def _errors(self, X: Data, coverage: float | None, exposure: ArrayLike | None) -> Floats:
+        frame = self._frame(X, exposure=exposure)
+        errors, notes = self._model.errors(frame, coverage, self._threads())
+        for note in notes:
+            warnings.warn(note, stacklevel=3)
+        return errors
 
     def simulate(self, X: Data, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> Floats:
         """Run a model with `lags` freely on its own outputs.
 
         Each run starts from its first targets in `y`, as many as the longest lag. `groups` tells runs apart.
+        Several targets are fed back together, and have one column each.
         """
         frame = self._frame(X, y)
         if not self._layout.has_lags:
@@ -214,9 +233,11 @@ class OpticomRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
             if (name := self._model.group()) is None:
                 raise ValueError("this model was fitted without groups; simulate each run by itself")
             add_labels(frame, name, groups)
-        if self._layout.target not in frame.names:
-            add_numbers(frame, self._layout.target, np.full(frame.rows or 0, np.nan))
-        return self._model.simulate(frame, self._threads())
+        for target in self.report_.get("targets", [self._layout.target]):
+            if target not in frame.names:
+                add_numbers(frame, target, np.full(frame.rows or 0, np.nan))
+        runs = self._model.simulate(frame, self._threads())
+        return runs if "targets" in self.report_ else runs[:, 0]
 
     def score(
         self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None, exposure: ArrayLike | None = None

@@ -47,6 +47,13 @@ def test_targets(run_page):
     assert (page["bands"].shape, page["both"].shape) == ((2000, 3), (2000, 2))
 
 
+def test_surrogates(run_page):
+    page = run_page("docs/surrogates.md")
+    errors = np.abs(page["mean"] - page["simulator"](page["new"]))
+    assert np.mean(errors < 2 * page["std"]) > 0.8
+    assert page["std"].max() < 0.01
+
+
 def test_reference(run_page):
     assert run_page("docs/python.md")["model"].feature_importances_[:5].sum() > 0.99
     text = (ROOT / "docs/python.md").read_text("utf-8")

@@ -76,6 +76,7 @@ def test_exports(numbers, fitted, tmp_path):
     predict.restype = ctypes.c_double
     X = numbers[0][:20]
     assert_allclose([predict((ctypes.c_double * 4)(*row)) for row in X], fitted.predict(X), rtol=1e-9)
+    assert "float plant_predict(const float *x)" in fitted.export(name="plant", float=True)
     assert json.loads(fitted.export(to="json"))["target"] == "y"
     with pytest.raises(ValueError, match="to must be"):
         fitted.export(to="onnx")
@@ -118,3 +119,15 @@ def test_a_model_with_lags_runs_freely():
     assert np.std(model.predict(X.assign(y=y))[1:] - y[1:]) < 0.05
     assert np.std(model.simulate(X, y) - y) < 0.05
     assert np.std(model.simulate(u[:, None])[20:] - y[20:]) < 0.05
+
+
+def test_two_targets_run_freely_and_have_error_bars():
+    u, Y = np.random.default_rng(0).uniform(-1, 1, (500, 1)), np.zeros((500, 2))
+    for t in range(1, len(u)):
+        Y[t] = 0.6 * Y[t - 1, 1] + u[t - 1, 0], 0.3 * Y[t - 1, 1] - 0.5 * Y[t - 1, 0]
+    model = OpticomRegressor(effort="fast", lags=1).fit(u, Y)
+    assert_allclose(model.simulate(u, Y), Y, atol=1e-4)
+    assert_allclose(model.simulate(u)[50:], Y[50:], atol=1e-4)
+    means, deviations = OpticomRegressor(effort="fast").fit(u, Y).predict(u, return_std=True)
+    assert means.shape == deviations.shape == Y.shape
+    assert_allclose(deviations.mean(axis=0), Y.std(axis=0), rtol=0.2)

@@ -27,6 +27,7 @@ const ABLATIONS: &[(&str, Change)] = &[
     ("the test of evidence", |t| (t.search.significance, t.search.steep_significance) = (0.0, 0.0)),
     ("the stricter test of steep grids", |t| t.search.steep_significance = t.search.significance),
     ("polynomials", |t| t.search.polynomial_work = 0.0),
+    ("the series", |t| t.series_rows = 0),
     ("screening for interactions", |t| t.search.screen_work = 0.0),
     ("wide grids", |t| t.search.wide_work = 0.0),
     ("pruning of wide grids", |t| t.search.wide_pruning = 0.0),

@@ -33,6 +33,12 @@ enum Task {
     CheckInstall(install::Args),
     /// Compare accuracy and speed with CatBoost, LightGBM, XGBoost, EBM and a neural network
     Peers(compare::Args),
+    /// Compare fits to a few runs of smooth functions with a Gaussian process
+    Surrogates(compare::Args),
+    /// Measure the free runs of dynamic systems, beside polynomial NARX models
+    Dynamics(compare::Args),
+    /// Count the instructions and the bytes of exported C on an emulated Cortex-M4F
+    Controller(compare::Args),
     /// Time every operation through Rust, the command line and Python
     Timing(compare::Args),
     /// Show what each mechanism of the adaptive method is worth, by switching it off
@@ -62,6 +68,9 @@ fn main() -> ExitCode {
         Task::Lint => checks::lint(),
         Task::CheckInstall(args) => install::run_all(&args),
         Task::Peers(args) => compare::run_script("peers", &args),
+        Task::Surrogates(args) => compare::run_script("surrogates", &args),
+        Task::Dynamics(args) => compare::run_script("dynamics", &args),
+        Task::Controller(args) => compare::run_script("controller", &args),
         Task::Timing(args) => compare::run_script("timing", &args),
         Task::Ablate(args) => ablate::run(&args),
         Task::Fetch(choice) => datasets::run(&choice),

@@ -91,6 +91,20 @@ impl Evidence {
     }
 }
 
+/// The share, from 0 to 1, with which to add some held-out values to a model that has these residuals. It is 0 unless
+/// their evidence passes the `significance`, and is shrunk near it. Both come scaled by the roots of the rows' weights.
+/// Related rows share one of the `groups`, which are numbered without gaps.
+///
+/// Panics if the lengths differ.
+pub fn share_by_evidence(values: &[f64], residuals: &[f64], groups: Option<&[u32]>, significance: f64) -> f64 {
+    let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
+    let [values, residuals] = [values, residuals].map(|own| Vec::from_iter(own.iter().map(|x| (x / largest) as f32)));
+    let groups = groups.map(|groups| (groups, groups.iter().max().map_or(0, |&last| last as usize + 1)));
+    let evidence =
+        Evidence::of_rows(&[HeldOut { values: &values, residuals: &residuals, rows: None }], values.len(), groups);
+    (evidence.slope * evidence.shrinkage(significance)).min(1.0)
+}
+
 /// About the largest significance that chance gives among so many tests.
 pub(crate) fn chance_level(tests: usize) -> f64 {
     (2.0 * (2.0 * tests as f64).ln()).max(0.0).sqrt()

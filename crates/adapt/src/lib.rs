@@ -53,6 +53,7 @@ mod tuning;
 mod wide;
 
 pub use checks::ProblemError;
+pub use evidence::share_by_evidence;
 pub use fit::{Fit, fit, fit_with_loss, fit_with_losses};
 pub use lanes::FEWEST_GROUPS;
 pub use opticom_loss::Loss;

@@ -9,6 +9,9 @@ pub(crate) struct ExtraArgs {
     /// Add lower and upper: an interval that holds the target with this probability, such as 0.9
     #[arg(long, value_name = "P", value_parser = parse_coverage)]
     pub interval: Option<f64>,
+    /// Add std: the standard deviation of the error to expect on that row
+    #[arg(long)]
+    pub std: bool,
     /// Add gradient_<input>: the prediction's derivative by each numeric input, in log-odds for classes
     #[arg(long)]
     gradient: bool,
@@ -39,6 +42,12 @@ impl<'a> Extras<'a> {
             let suffixes = if ends.ncols() > 2 { &suffixes[..] } else { &[String::new()] };
             let names = suffixes.iter().flat_map(|suffix| [format!("lower{suffix}"), format!("upper{suffix}")]);
             columns.extend(names.zip(ends.columns().into_iter().map(|column| column.to_vec())));
+        }
+        if self.args.std {
+            let deviations = model.deviations(table)?;
+            let suffixes = if deviations.ncols() > 1 { &suffixes[..] } else { &[String::new()] };
+            let names = suffixes.iter().map(|suffix| format!("std{suffix}"));
+            columns.extend(names.zip(deviations.columns().into_iter().map(|column| column.to_vec())));
         }
         // The plain names belong to `prediction`, which of several quantiles is the leading one.
         let heads = |all: Vec<_>| {

@@ -40,6 +40,7 @@ pub fn text(model: &Model, inputs_shown: usize) -> String {
         ("Method", Some(method(model))),
         ("Estimated loss", for_targets(model, estimated_loss)),
         ("Estimated RMSE", for_targets(model, error)),
+        ("Free-run RMSE", for_targets(model, free_run)),
         ("What mattered", importances(model)),
         ("Coded targets", coded_targets(model)),
         ("Out of range", (model.extrapolation == Extrapolation::Linear).then(|| "continues the trend".to_owned())),
@@ -191,7 +192,12 @@ fn method(model: &Model) -> String {
 
 fn error(model: &Model) -> Option<String> {
     let [rmse, alone] = [model.report.estimated_rmse?, model.report.target_deviation].map(|own| significant(own, 4));
-    Some(format!("{rmse} on new rows; the mean alone gives {alone}"))
+    let ahead = if model.report.free_run_rmse.is_some() { ", one step ahead" } else { "" };
+    Some(format!("{rmse} on new rows{ahead}; the mean alone gives {alone}"))
+}
+
+fn free_run(model: &Model) -> Option<String> {
+    Some(format!("{} on its own outputs", significant(model.report.free_run_rmse?, 4)))
 }
 
 fn importances(model: &Model) -> Option<String> {

@@ -88,6 +88,8 @@ impl<'m> Part<'m> {
 fn cost(term: &Term) -> f64 {
     let lines = term.grid.shape().lines().len() as f64;
     match (term.grid.basis(), term.grid.values()) {
+        (_, NodeValues::Series(series)) => 2.0 * lines + 0.25 * series.branches().len() as f64,
+        (_, NodeValues::Ridge(_)) => 4.0 + 0.2 * lines,
         (Basis::Multilinear, _) => 1.5 + 0.5 * lines + 0.25 * lines.exp2(),
         (Basis::Simplicial, NodeValues::Dense(_)) => 1.5 * (lines + 1.0),
         (Basis::Simplicial, NodeValues::Sparse(_)) => 3.0 * (lines + 1.0),

@@ -21,6 +21,12 @@ pub enum GridError {
     /// The stored nodes of a sparse grid repeat, or lie outside it.
     #[error("the stored nodes must be distinct nodes of the grid")]
     StoredNodes,
+    /// The terms of a series are out of order, or too large.
+    #[error("a term needs at most 15 rising axes of the series, whose highest degrees add up to at most 512")]
+    Series,
+    /// The numbers of a ridge do not match its axes.
+    #[error("a ridge needs a weight for each axis, and at least four coefficients")]
+    Ridge,
     /// The point of this number, from 0, is too short or does not lie on the grid's axes.
     #[error("point {0} lacks a coordinate, or has one outside [0, 1]")]
     Point(usize),

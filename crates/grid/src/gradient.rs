@@ -16,6 +16,14 @@ impl Grid {
     pub fn add_gradients(&self, points: Points<f64>, factor: f64, values: &mut [f64], gradients: &mut [f64]) {
         assert_eq!(points.len(), values.len(), "one value a point");
         let shape = self.shape();
+        match self.values() {
+            NodeValues::Series(series) => {
+                series.add_values(shape.axes(), points, factor, values);
+                return series.add_gradients(shape.axes(), points, factor, gradients);
+            }
+            NodeValues::Ridge(ridge) => return ridge.add(shape.axes(), points, factor, [values, gradients]),
+            NodeValues::Dense(_) | NodeValues::Sparse(_) => {}
+        }
         let (mut cells, mut jets) = (Cells::default(), vec![[0.0; BLOCK]; shape.lines().len() + 1]);
         let mut pairs = vec![[[0.0; 2]; BLOCK]; if self.basis() == Basis::Multilinear { jets.len() - 1 } else { 0 }];
         vectorised(
@@ -54,6 +62,7 @@ impl Grid {
                                 },
                             );
                         }
+                        (_, NodeValues::Series(_) | NodeValues::Ridge(_)) => unreachable!("they have no cells"),
                     }
                     values[block.clone()].iter_mut().zip(&jets[0]).for_each(|(out, value)| *out += factor * value);
                     for (line, slopes) in shape.lines().iter().zip(&jets[1..]) {

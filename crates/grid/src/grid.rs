@@ -1,7 +1,9 @@
 //! A function given by its values at the nodes of one grid.
 
 use crate::simd::vectorised;
-use crate::{Cells, GridError, MAX_AXES, NodeTable, Points, Shape, ShapeAxis, Simplices, interpolate};
+use crate::{
+    Cells, GridError, MAX_AXES, MultiIndex, NodeTable, Points, Ridge, Series, Shape, ShapeAxis, Simplices, interpolate,
+};
 
 /// How a grid interpolates between its nodes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -13,13 +15,17 @@ pub enum Basis {
     Multilinear,
 }
 
-/// The values at a grid's nodes.
+/// The values at a grid's nodes, or what stands in their place.
 #[derive(Debug, Clone, PartialEq)]
 pub enum NodeValues {
     /// One value a node, in node order.
     Dense(Vec<f64>),
     /// The values of some nodes; the others are zero. Only simplicial grids have this form.
     Sparse(NodeTable),
+    /// Coefficients of polynomials.
+    Series(Series),
+    /// Coefficients of splines along one direction.
+    Ridge(Ridge),
 }
 
 /// A continuous, piecewise polynomial function on one grid.
@@ -71,6 +77,38 @@ impl Grid {
         Ok(Self { shape, basis: Basis::Simplicial, values: NodeValues::Sparse(NodeTable::new(entries)?) })
     }
 
+    /// A series whose axes read these coordinates. Terms of one index add up.
+    ///
+    /// ```
+    /// // 1 + 2·P₁(x)·P₂(y), with x = 2u₃ − 1 and y = 2u₀ − 1.
+    /// let grid = opticom_grid::Grid::series(&[3, 0], [(vec![], 1.0), (vec![(0, 1), (1, 2)], 2.0)])?;
+    /// assert_eq!(grid.value_at(|t| [0.5, 0.0, 0.0, 0.75][t]), 0.5);
+    /// # Ok::<(), opticom_grid::GridError>(())
+    /// ```
+    pub fn series(
+        coordinates: &[usize],
+        terms: impl IntoIterator<Item = (MultiIndex, f64)>,
+    ) -> Result<Self, GridError> {
+        let values = NodeValues::Series(Series::new(coordinates.len(), terms)?);
+        Ok(Self { shape: Shape::without_nodes(coordinates), basis: Basis::default(), values })
+    }
+
+    /// A ridge whose axes read these coordinates.
+    pub fn ridge(coordinates: &[usize], ridge: Ridge) -> Result<Self, GridError> {
+        ridge.check(coordinates.len())?;
+        Ok(Self { shape: Shape::without_nodes(coordinates), basis: Basis::default(), values: NodeValues::Ridge(ridge) })
+    }
+
+    /// The name of its basis: `simplicial`, `multilinear`, `legendre` or `ridge`.
+    pub fn kind(&self) -> &'static str {
+        match (&self.values, self.basis) {
+            (NodeValues::Series(_), _) => "legendre",
+            (NodeValues::Ridge(_), _) => "ridge",
+            (_, Basis::Simplicial) => "simplicial",
+            (_, Basis::Multilinear) => "multilinear",
+        }
+    }
+
     /// The axes.
     pub fn shape(&self) -> &Shape {
         &self.shape
@@ -81,7 +119,7 @@ impl Grid {
         self.shape.renumber(new);
     }
 
-    /// How the grid interpolates.
+    /// How the grid interpolates, if it has nodes.
     pub fn basis(&self) -> Basis {
         self.basis
     }
@@ -95,7 +133,7 @@ impl Grid {
     pub fn dense_values_mut(&mut self) -> Option<&mut [f64]> {
         match &mut self.values {
             NodeValues::Dense(values) => Some(values),
-            NodeValues::Sparse(_) => None,
+            _ => None,
         }
     }
 
@@ -104,20 +142,28 @@ impl Grid {
         match &self.values {
             NodeValues::Dense(values) => values.len(),
             NodeValues::Sparse(table) => table.len(),
+            NodeValues::Series(series) => series.branches().len() + 1,
+            NodeValues::Ridge(ridge) => ridge.weights.len() + ridge.profile.len(),
         }
     }
 
-    /// The value at one node.
+    /// The value at one node. Panics unless the grid has that node.
     #[inline]
     pub fn node_value(&self, node: u32) -> f64 {
         match &self.values {
             NodeValues::Dense(values) => values[node as usize],
             NodeValues::Sparse(table) => table.get(node).into(),
+            NodeValues::Series(_) | NodeValues::Ridge(_) => panic!("a {} function has no nodes", self.kind()),
         }
     }
 
     /// The value at the point whose coordinates `point` gives. Allocates nothing.
     pub fn value_at(&self, point: impl Fn(usize) -> f64) -> f64 {
+        match &self.values {
+            NodeValues::Series(series) => return series.value_at(self.shape.axes(), point),
+            NodeValues::Ridge(ridge) => return ridge.value_at(self.shape.axes(), point),
+            NodeValues::Dense(_) | NodeValues::Sparse(_) => {}
+        }
         let place = |entry: &ShapeAxis| entry.axis.place(point(entry.coordinate));
         let (lines, mut node) = (self.shape.lines(), 0);
         for entry in self.shape.labels() {
@@ -190,6 +236,8 @@ impl Grid {
                     self.add_simplicial(points, factor, out, values);
                 }
                 (_, NodeValues::Sparse(table)) => self.add_sparse(points, factor, out, table),
+                (_, NodeValues::Series(series)) => series.add_values(self.shape.axes(), points, factor, out),
+                (_, NodeValues::Ridge(ridge)) => ridge.add(self.shape.axes(), points, factor, [out, &mut []]),
             },
         );
     }

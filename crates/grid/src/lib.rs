@@ -1,7 +1,8 @@
 //! Anisotropic grids, combination schemes and vectorised evaluation of sums of grids.
 //!
 //! A [`Shape`] says which coordinates a grid reads and how finely. A [`Grid`] adds a value for each node, and a
-//! [`GridSum`] combines grids. Nodes are numbered row-major: the last axis runs fastest.
+//! [`GridSum`] combines grids. Nodes are numbered row-major: the last axis runs fastest. A polynomial
+//! [`Series`] or a [`Ridge`] can stand wherever a grid does.
 //!
 //! ```
 //! use opticom_grid::{Basis, Grid, Shape};
@@ -25,6 +26,8 @@ mod level;
 mod locate;
 mod node_table;
 mod points;
+mod ridge;
+mod series;
 mod shape;
 pub mod simd;
 mod stack;
@@ -38,6 +41,8 @@ pub use level::Level;
 pub use locate::{Cells, Simplices};
 pub use node_table::NodeTable;
 pub use points::{BLOCK, Points};
+pub use ridge::Ridge;
+pub use series::{Branch, MultiIndex, Series, legendre};
 pub use shape::{MAX_AXES, Shape, ShapeAxis};
 pub use stack::GridStack;
 pub use sum::{GridSum, Term};

@@ -50,6 +50,12 @@ impl Shape {
         Self::new(levels.iter().map(|&level| Axis::line(level)).enumerate())
     }
 
+    /// The axes of a function without nodes: any number of lines of one cell.
+    pub(crate) fn without_nodes(coordinates: &[usize]) -> Self {
+        let line = |&coordinate: &usize| ShapeAxis { coordinate, axis: Axis::line(0), stride: 0 };
+        Self { axes: coordinates.iter().map(line).collect(), label_axes: 0, nodes: 0 }
+    }
+
     pub(crate) fn renumber(&mut self, new: impl Fn(usize) -> usize) {
         self.axes.iter_mut().for_each(|entry| entry.coordinate = new(entry.coordinate));
     }

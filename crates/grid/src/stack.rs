@@ -116,6 +116,7 @@ impl Layer {
                     let next = places.len() + 1;
                     add(*places.entry(node).or_insert(next), value.into());
                 }),
+                NodeValues::Series(_) | NodeValues::Ridge(_) => return None,
             }
         }
         let entries = Vec::from_iter(places.into_iter().map(|(node, place)| (node, place as f32)));

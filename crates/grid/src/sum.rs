@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Grid, GridError, NodeValues, Points};
+use crate::{Grid, GridError, NodeValues, Points, Ridge};
 
 /// A grid and its coefficient.
 #[derive(Debug, Clone, PartialEq)]
@@ -92,6 +92,10 @@ impl GridSum {
             let finite = match grid.values() {
                 NodeValues::Dense(values) => values.iter().all(|value| value.is_finite()),
                 NodeValues::Sparse(table) => table.values().all(f32::is_finite),
+                NodeValues::Series(series) => series.terms().iter().all(|term| term.1.is_finite()),
+                NodeValues::Ridge(Ridge { offset, weights, profile }) => {
+                    weights.iter().chain(profile).chain([offset]).all(|number| number.is_finite())
+                }
             };
             finite && coefficient.is_finite() && grid.shape().axes().iter().all(|axis| axis.coordinate < coordinates)
         })

@@ -1,4 +1,4 @@
-//! Prediction intervals.
+//! Prediction intervals and error bars.
 
 use std::cell::LazyCell;
 
@@ -26,7 +26,7 @@ pub enum IntervalError {
     #[error("this model has no intervals, since its fit held out no rows; fit it without giving both level and lambda")]
     Uncalibrated,
     /// Classes have no order.
-    #[error("a classifier has no intervals; its probabilities say how sure it is")]
+    #[error("a classifier has no intervals or error bars; its probabilities say how sure it is")]
     Classifier,
     /// Too few rows were kept aside to see errors that rare.
     #[error("the fit had too few rows for a coverage of {wanted}; they support at most {most}")]
@@ -54,17 +54,14 @@ impl Spread {
         (0..ERRORS).map(|i| self.quantiles.apply((i as f64 + 0.5) / ERRORS as f64)).collect()
     }
 
-    /// The ends that leave equal tails of `prediction + error` outside `coverage`, over the imputed copies of a row.
-    fn mixed_ends(&self, predictions: &[f64], coordinates: &[f64], errors: &[f64], coverage: f64) -> [f64; 2] {
-        let mut scales = self.scales.each_ref().map(|scale| scale.values(Points::new(coordinates, DRAWS)));
-        scales.iter_mut().flatten().for_each(|scale| *scale = scale.exp());
+    /// [`ERRORS`] equally likely values of `prediction + error`, over the imputed copies of a row.
+    fn mixture(&self, predictions: &[f64], coordinates: &[f64], errors: &[f64]) -> Vec<f64> {
+        let sizes = self.sizes(Points::new(coordinates, DRAWS));
         let target = |(j, &error): (usize, &f64)| {
             let draw = j * LATTICE % DRAWS;
-            predictions[draw] + error * scales[usize::from(error >= 0.0)][draw]
+            predictions[draw] + error * sizes[usize::from(error >= 0.0)][draw]
         };
-        let mut targets: Vec<f64> = errors.iter().enumerate().map(target).collect();
-        let tail = ((1.0 - coverage) / 2.0 * ERRORS as f64) as usize;
-        [tail, ERRORS - 1 - tail].map(|rank| *targets.select_nth_unstable_by(rank, f64::total_cmp).1)
+        errors.iter().enumerate().map(target).collect()
     }
 
     /// The nearest value to `end` that a target can take.
@@ -83,46 +80,89 @@ impl Model {
         if !(0.0 < coverage && coverage < 1.0) {
             return Err(IntervalError::Coverage(coverage));
         }
+        let tail = ((1.0 - coverage) / 2.0 * ERRORS as f64) as usize;
+        self.map_errors(table, |spread| {
+            let [below, above] = spread.ends(coverage)?;
+            Ok(move |prediction: f64, [down, up]: [f64; 2], mixture: Option<Vec<f64>>| {
+                let mut ends = [prediction + below * down, prediction + above * up];
+                if let Some(mut targets) = mixture {
+                    let [low, high] =
+                        [tail, ERRORS - 1 - tail].map(|rank| *targets.select_nth_unstable_by(rank, f64::total_cmp).1);
+                    ends = [ends[0].min(low), ends[1].max(high)];
+                }
+                [
+                    spread.possible(ends[0], f64::ceil).min(prediction),
+                    spread.possible(ends[1], f64::floor).max(prediction),
+                ]
+            })
+        })
+    }
+
+    /// One column for each target: the standard deviation of the error to expect on each row. It grows away from the
+    /// training rows, and with unknown cells, as the [interval](Self::interval) does.
+    pub fn deviations(&self, table: &Table) -> Result<Array2<f64>, IntervalError> {
+        self.map_errors(table, |spread| {
+            let [below, above] = spread.squares().map(f64::sqrt);
+            Ok(move |prediction: f64, [down, up]: [f64; 2], mixture: Option<Vec<f64>>| {
+                let square: f64 = mixture.iter().flatten().map(|y| (y - prediction).powi(2) / ERRORS as f64).sum();
+                [(below * down).hypot(above * up).max(square.sqrt())]
+            })
+        })
+    }
+
+    /// N columns for each target. `summary` makes them of a row's prediction, the sizes of its errors below and above it,
+    /// and the mixture over its unknown cells if it has any.
+    fn map_errors<'m, const N: usize, F: Fn(f64, [f64; 2], Option<Vec<f64>>) -> [f64; N] + Sync>(
+        &'m self,
+        table: &Table,
+        summary: impl Fn(&'m Spread) -> Result<F, IntervalError>,
+    ) -> Result<Array2<f64>, IntervalError> {
         let exposures = self.exposures(table)?.unwrap_or_default();
         let models = match self.response {
             Response::Classes(_) => return Err(IntervalError::Classifier),
             Response::Quantiles(_) => std::slice::from_ref(self),
             Response::Targets => self.regressions(),
         };
-        let ends = models.iter().map(|model| model.own_interval(table, coverage, &exposures));
-        let ends = ends.collect::<Result<Vec<_>, _>>()?;
-        Ok(Array2::from_shape_fn((table.rows(), 2 * ends.len()), |(row, end)| ends[end / 2][(row, end % 2)]))
+        let of_model = |model: &'m Self| {
+            let spread = model.spread.as_ref().ok_or(IntervalError::Uncalibrated)?;
+            model.own_errors(spread, table, &exposures, summary(spread)?)
+        };
+        let all = models.iter().map(of_model).collect::<Result<Vec<_>, _>>()?;
+        Ok(Array2::from_shape_fn((table.rows(), N * all.len()), |(row, column)| all[column / N][(row, column % N)]))
     }
 
-    /// The interval around [`Model::predict_block`], times the exposures if there are any.
-    fn own_interval(&self, table: &Table, coverage: f64, exposures: &[f64]) -> Result<Array2<f64>, IntervalError> {
-        let spread = self.spread.as_ref().ok_or(IntervalError::Uncalibrated)?;
-        let [below, above] = spread.ends(coverage)?;
+    /// The same around [`Model::predict_block`], times the exposures if there are any.
+    fn own_errors<const N: usize>(
+        &self,
+        spread: &Spread,
+        table: &Table,
+        exposures: &[f64],
+        summary: impl Fn(f64, [f64; 2], Option<Vec<f64>>) -> [f64; N] + Sync,
+    ) -> Result<Array2<f64>, IntervalError> {
         let imputer = self.report.widens_intervals.then(|| Imputer::new(self));
-        Ok(Rows::of(self, table)?.map_numbered_blocks(2, |block, rows| {
+        Ok(Rows::of(self, table)?.map_numbered_blocks(N, |block, rows| {
             let (len, exposure) = (rows.len(), |row: usize| exposures.get(rows.start + row).copied().unwrap_or(1.0));
-            let mut rates = vec![0.0; len];
+            let (mut rates, mut results) = (vec![0.0; len], vec![0.0; N * len]);
             self.predict_block(block, &mut rates);
             let predictions = Vec::from_iter(rates.iter().enumerate().map(|(row, rate)| rate * exposure(row)));
             let coordinates = Feature::coordinates(&spread.features, &[block, &predictions].concat(), len);
-            let [down, up] = spread.scales.each_ref().map(|scale| scale.values(Points::new(&coordinates, len)));
-            let lower =
-                predictions.iter().zip(down).map(|(p, s)| spread.possible(p + below * s.exp(), f64::ceil).min(*p));
-            let upper =
-                predictions.iter().zip(up).map(|(p, s)| spread.possible(p + above * s.exp(), f64::floor).max(*p));
-            let mut ends: Vec<f64> = lower.chain(upper).collect();
-            let Some(imputer) = &imputer else { return ends };
+            let [down, up] = spread.sizes(Points::new(&coordinates, len));
+            let mut write = |row: usize, mixture| {
+                let own = summary(predictions[row], [down[row], up[row]], mixture);
+                (0..N).for_each(|column| results[column * len + row] = own[column]);
+            };
+            (0..len).for_each(|row| write(row, None));
             let (errors, mut scratch) = (LazyCell::new(|| spread.errors()), Vec::new());
-            for (row, unknown) in imputer.rows(block, len) {
+            for (imputer, (row, unknown)) in
+                imputer.iter().flat_map(|own| std::iter::repeat(own).zip(own.rows(block, len)))
+            {
                 let cells: Vec<f64> = block[row..].iter().step_by(len).copied().collect();
                 let mut imputed = imputer.predictions(&cells, rates[row], &unknown, &mut scratch);
                 imputed.iter_mut().for_each(|rate| *rate *= exposure(row));
                 let coordinates = imputation::coordinates(&spread.features, &cells, &unknown, &imputed);
-                let [low, high] = spread.mixed_ends(&imputed, &coordinates, &errors, coverage);
-                ends[row] = ends[row].min(spread.possible(low, f64::ceil));
-                ends[len + row] = ends[len + row].max(spread.possible(high, f64::floor));
+                write(row, Some(spread.mixture(&imputed, &coordinates, &errors)));
             }
-            ends
+            results
         }))
     }
 }

@@ -9,6 +9,7 @@ mod expected;
 mod feature;
 mod gradient;
 mod heads;
+mod history;
 mod imputation;
 mod input;
 mod interval;

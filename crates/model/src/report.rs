@@ -49,6 +49,9 @@ pub struct FitReport {
     pub estimated_rmse: Option<f64>,
     /// The mean loss to expect on them.
     pub estimated_loss: Option<f64>,
+    /// The error to expect of a model with lags when it runs on its own outputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub free_run_rmse: Option<f64>,
     /// Each class's share of the training rows.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub class_shares: Vec<f64>,
@@ -93,6 +96,7 @@ pub struct HeadReport {
     pub target_deviation: f64,
     pub estimated_rmse: Option<f64>,
     pub estimated_loss: Option<f64>,
+    pub free_run_rmse: Option<f64>,
     pub loss_parameter: Option<f64>,
     pub importances: Vec<f64>,
     pub mean_prediction: Option<f64>,
@@ -110,6 +114,7 @@ impl FitReport {
             target_deviation: own.target_deviation,
             estimated_rmse: own.estimated_rmse,
             estimated_loss: own.estimated_loss,
+            free_run_rmse: own.free_run_rmse,
             loss_parameter: own.loss_parameter,
             importances: own.importances,
             mean_prediction: own.mean_prediction,
@@ -125,6 +130,7 @@ impl FitReport {
             target_deviation: own.target_deviation,
             estimated_rmse: own.estimated_rmse,
             estimated_loss: own.estimated_loss,
+            free_run_rmse: own.free_run_rmse,
             loss_parameter: own.loss_parameter,
             importances: own.importances,
             mean_prediction: own.mean_prediction,

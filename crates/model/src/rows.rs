@@ -6,6 +6,7 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, s};
 use rayon::prelude::*;
 
+use crate::history::fill;
 use crate::{CategoricalInput, Input, InputKind, ModelParts, NameError, Numbers, RowLines, Table, Values, find_names};
 
 /// A table that does not have a model's inputs.
@@ -47,7 +48,7 @@ pub enum InputError {
         name: String,
     },
     /// The model cannot run on its own outputs.
-    #[error("only a regression of one target without an exposure can be simulated")]
+    #[error("only a regression without an exposure can be simulated")]
     NoFeedback,
     /// The weights are more or fewer than the rows.
     #[error("there are {found} weights for {rows} rows")]
@@ -84,7 +85,23 @@ impl<'a> Rows<'a> {
     }
 
     /// The same for a model's inputs. Its lags are built from the columns, unless the table has them already.
+    /// Gaps in its [histories](ModelParts::histories) are filled.
     pub fn of(model: &ModelParts, table: &'a Table) -> Result<Self, InputError> {
+        let mut rows = Self::lagged(model, table)?;
+        for history in if model.lags.terms.is_empty() { Vec::new() } else { model.histories() } {
+            if history.iter().any(|&input| rows.any(input, f64::is_nan)) {
+                let mut cells = Array2::from_shape_fn((rows.len, history.len()), |(row, i)| rows.get(row, history[i]));
+                let places = Vec::from_iter(0..history.len());
+                cells.rows_mut().into_iter().flat_map(|row| row.into_slice()).for_each(|row| fill(&places, row));
+                for (&input, column) in history.iter().zip(cells.columns()) {
+                    rows.sources[input] = Source::Numbers(column.to_owned().into());
+                }
+            }
+        }
+        Ok(rows)
+    }
+
+    fn lagged(model: &ModelParts, table: &'a Table) -> Result<Self, InputError> {
         let lags = model.lags.by_name();
         if model.inputs.iter().all(|input| !lags.contains_key(&input.name) || table.position(&input.name).is_ok()) {
             return Self::new(&model.inputs, table);

@@ -22,6 +22,14 @@ impl ModelParts {
             && !self.features.iter().any(|feature| matches!(feature, Feature::Cycle { .. }))
     }
 
+    /// Whether some feature goes on beyond its input's training range.
+    pub fn passes_edges(&self) -> bool {
+        self.features.iter().any(|feature| match (feature, self.inputs[feature.input()].numeric()) {
+            (Feature::Number { warp, .. }, Some(range)) => warp.restricted(range.min, range.max) != *warp,
+            _ => false,
+        })
+    }
+
     /// Adds the grids. They are zero within the training range.
     pub(crate) fn add_mean_trends(&mut self) {
         let cell = |(position, row): (usize, usize)| {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use numpy::ndarray::{Array2, s};
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use numpy::{IntoPyArray, PyArray2};
 use opticom::explain::{Contributor, explain_weighted, html_report};
 use opticom::io::{self, ModelFileError, Want};
 use opticom::model::{Input, InputKind, ModelParts, find_name, find_names};
@@ -117,16 +117,18 @@ impl Model {
         guarded(|| Ok(row.filter(|row| !row.iter().any(|x| x.is_infinite())).map(|row| self.0.predict_row(row))))
     }
 
-    /// The ends, and a note on each kind of cell that the model cannot know.
-    fn interval<'py>(
+    /// The ends of the intervals, or without a coverage the deviations, and a note on each kind of cell that the model
+    /// cannot know.
+    fn errors<'py>(
         &self,
         py: Python<'py>,
         frame: PyRef<Frame>,
-        coverage: f64,
+        coverage: Option<f64>,
         threads: usize,
     ) -> PyResult<(Matrix<'py>, Vec<String>)> {
         let (ends, notes) = self.on(py, &frame, threads, |table, _| {
-            let ends = self.0.interval(table, coverage).map_err(value_error)?;
+            let ends = coverage.map_or_else(|| self.0.deviations(table), |own| self.0.interval(table, own));
+            let ends = ends.map_err(value_error)?;
             Ok((ends, self.0.unknown_cells(table).map_err(value_error)?.notes(&self.0, true)))
         })?;
         Ok((ends.into_pyarray(py), notes))
@@ -160,14 +162,9 @@ impl Model {
         Ok(heads.into_iter().map(|own| own.into_pyarray(py)).collect())
     }
 
-    fn simulate<'py>(
-        &self,
-        py: Python<'py>,
-        frame: PyRef<Frame>,
-        threads: usize,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let simulation = self.on(py, &frame, threads, |table, _| self.0.simulate(table).map_err(value_error))?;
-        Ok(simulation.values.into_pyarray(py))
+    fn simulate<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<Matrix<'py>> {
+        let all = self.on(py, &frame, threads, |table, _| self.0.simulate_all(table).map_err(value_error))?;
+        Ok(Array2::from_shape_fn((all[0].values.len(), all.len()), |(row, own)| all[own].values[row]).into_pyarray(py))
     }
 
     /// The explanation as JSON, and as an HTML report.
@@ -190,8 +187,11 @@ impl Model {
         }
     }
 
-    fn export_c(&self, py: Python, prefix: &str, threads: usize) -> PyResult<String> {
-        threads::run(py, threads, |_| io::export_c(&self.0, prefix).map_err(value_error))
+    fn export_c(&self, py: Python, prefix: &str, single: bool, threads: usize) -> PyResult<String> {
+        threads::run(py, threads, |_| match single {
+            true => io::export_c_float(&self.0, prefix).map_err(value_error),
+            false => io::export_c(&self.0, prefix).map_err(value_error),
+        })
     }
 
     fn export_json(&self, py: Python, threads: usize) -> PyResult<String> {

@@ -7,7 +7,7 @@ mod export;
 mod model_file;
 mod output_file;
 
-pub use export::{PrefixError, export_c, export_json};
+pub use export::{FloatError, PrefixError, export_c, export_c_float, export_json};
 pub use model_file::{
     FORMAT_VERSION, ModelFileError, decode_model, encode_model, encoded_size, load_model, save_model,
 };

@@ -3,6 +3,8 @@
 use opticom_model::ModelParts;
 use rayon::prelude::*;
 
+use crate::distances;
+use crate::size::Allowance;
 use crate::totals::Totals;
 use crate::{Dataset, Error, FitReport, Model, Options};
 
@@ -41,5 +43,6 @@ pub(crate) fn finish(parts: ModelParts, data: &Dataset, rows: u64, options: &Opt
         }
         _ => parts.report.set_heads(reports),
     }
+    distances::add(&mut parts, data, Allowance::of(options.max_size))?;
     Ok(Model::new(parts)?)
 }

@@ -95,6 +95,14 @@ impl Goal {
         self.loss == Objective::Squared || self.power.is_some()
     }
 
+    /// Whether it is least squares, and nothing more.
+    pub fn is_free_mean(&self) -> bool {
+        self.loss == Objective::Squared
+            && !self.has_exposure
+            && self.increasing.is_empty()
+            && self.decreasing.is_empty()
+    }
+
     pub fn constraint(&self, input: &String) -> Constraint {
         match (self.increasing.contains(input), self.decreasing.contains(input)) {
             (true, _) => Constraint::Rising,

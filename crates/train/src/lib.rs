@@ -6,12 +6,13 @@
 mod calibrate;
 mod cross_validate;
 mod describe;
+mod distances;
 mod draft;
+mod dynamic;
 mod error;
 mod finish;
 mod fit;
 mod goal;
-mod lag_selection;
 mod learn;
 mod limits;
 mod local;

@@ -7,12 +7,12 @@ use crate::calibrate::{self, Refit};
 use crate::draft::{Draft, Open, Sent, Unseen};
 use crate::finish::finish;
 use crate::goal::Goal;
-use crate::learn::{Learned, learn};
+use crate::learn::{Blend, Learned, SeriesRows, learn};
 use crate::prepare::{Prepared, Views};
 use crate::rows::Sample;
 use crate::size::{self, Allowance};
 use crate::totals::Totals;
-use crate::{Dataset, Error, FitReport, Model, Monitor, Options, Score, Tuning};
+use crate::{Dataset, Effort, Error, FitReport, Model, Monitor, Options, Score, Tuning};
 
 pub(crate) fn run(sample: &Sample, options: &Options, monitor: &dyn Monitor, refit: Refit) -> Result<Draft, Error> {
     let goal = Goal::new(&sample.data, options)?;
@@ -51,12 +51,24 @@ fn search(
     let (problem, plan) = (views.problem(data), options.plan(data));
     let classes = data.classes.as_ref().map_or(0, |own| own.labels.len());
     let plan = allowance.limit(if classes > 0 { plan.for_classes(classes) } else { plan });
-    let mut learned = learn(&problem, &plan, goal, classes, options, monitor)?;
+    let grids = |plan: &_| learn(&problem, plan, goal, classes, options, monitor);
+    // Polynomials keep no constraint, have no passes, and continue no trend in time.
+    let is_smooth = goal.is_free_mean() && sample.population.is_none() && !prepared.relation.is_ordered();
+    let series = (is_smooth && options.effort != Effort::Fast)
+        .then(|| SeriesRows::new(inputs, data, allowance, may_continue, options));
+    let mut learned = match &series.transpose()?.flatten() {
+        Some(series) => {
+            let (features, draws) = (problem.coordinates.len(), if allowance.is_ample() { Tuning::DRAWS } else { 0 });
+            Blend { series, inputs, data, features, draws, options, monitor }.learn(&plan, grids)?
+        }
+        None => grids(&plan)?,
+    };
+    let has_margins = has_margins || (may_continue && !learned.features.is_empty());
     let (coordinates, stopped) = (problem.coordinates.to_vec(), learned.fits[0].stopped);
 
     let mut parts = ModelParts {
         inputs: inputs.clone(),
-        features: views.into_features(),
+        features: [views.into_features(), std::mem::take(&mut learned.features)].concat(),
         report: report(&learned, prepared, goal, allowance),
         heads: heads(&mut learned, prepared, goal, sample.rows()),
         response: goal.response(data),
@@ -68,7 +80,11 @@ fn search(
     if sample.population.is_none() {
         parts = parts.compact();
     }
-    let change = if goal.is_mean() { Totals::of(&parts, data)?.restore(&mut parts) } else { 0.0 };
+    // The chance errors of rows with blanks would shift an exact series.
+    let whole = learned.whole_rows.as_ref().map(|rows| data.select(rows));
+    let change =
+        if goal.is_mean() { Totals::of(&parts, whole.as_ref().unwrap_or(data))?.restore(&mut parts) } else { 0.0 };
+    parts.report.mean_prediction.take_if(|_| whole.is_some());
     let outputs = held_out_outputs(&parts, &learned, change);
 
     let (model, mut unseen) = (Model::new(parts)?, drift());
@@ -83,10 +99,10 @@ fn search(
         if has_margins && !continues { model.with_extrapolation(Extrapolation::Hold) } else { model }.into_parts();
     if continues {
         let note =
-            "holding so many inputs at their edges would spoil the model, so its linear part goes a little beyond";
+            "holding the inputs at their edges would spoil the model, so its polynomial part goes a little beyond";
         parts.report.notes.push(note.into());
     }
-    let held_out = (outputs, &learned.fits[0].audited[..], unseen);
+    let held_out = (outputs, &learned.fits[0].audited[..], unseen, learned.doubts.as_ref());
     calibrate::measure(&mut parts, data, held_out, &codes.extremes, allowance, options)?;
     allowance.thin(&mut parts.inputs);
     let model: Model = finish(parts, data, sample.rows() - codes.rows(), options)?;

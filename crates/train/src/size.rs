@@ -1,6 +1,7 @@
 //! Keeps a model's file within a limit.
 
 use opticom_adapt::Plan;
+use opticom_grid::{Grid, NodeValues};
 use opticom_model::{Extrapolation, Input, InputKind, Model};
 use opticom_store::encoded_size;
 
@@ -10,6 +11,8 @@ use crate::draft::Draft;
 
 /// A stored node takes four bytes, and its share of the rest about one more.
 const BYTES_PER_NODE: u64 = 5;
+/// A term of a series takes the room of this many nodes, with its index and in double precision.
+pub(crate) const NODES_PER_TERM: usize = 3;
 /// What a smaller model keeps of each list: an input's quantiles, or the lines of coded targets.
 const FEW: usize = 16;
 
@@ -64,6 +67,11 @@ pub(crate) fn bytes(model: &Model) -> u64 {
     encoded_size(&with_trends(model.clone()).into_parts().compact())
 }
 
+/// The part of an allowance that a grid takes.
+fn cost(grid: &Grid) -> usize {
+    grid.stored_nodes() * if matches!(grid.values(), NodeValues::Series(_)) { NODES_PER_TERM } else { 1 }
+}
+
 /// Calls `fit` with smaller and smaller allowances until the model's file is small enough.
 pub(crate) fn within(max_size: Option<u64>, fit: impl Fn(Allowance) -> Result<Draft, Error>) -> Result<Draft, Error> {
     let mut allowance = Allowance::of(max_size);
@@ -77,7 +85,7 @@ pub(crate) fn within(max_size: Option<u64>, fit: impl Fn(Allowance) -> Result<Dr
         if nodes == 0 {
             return Err(Error::TooSmall { limit, needed: size });
         }
-        let used = nodes.min(draft.model.0.stored_nodes());
+        let used = nodes.min(draft.model.0.terms().map(|term| cost(&term.grid)).sum());
         allowance.0 =
             Some(used.saturating_sub(((size - limit) / BYTES_PER_NODE) as usize).clamp(used / 2, used * 4 / 5));
     }

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 pub struct Tuning {
     /// Those of the search and the passes.
     pub search: opticom_adapt::Tuning,
+    /// Those of the identification of a dynamic system.
+    pub dynamics: opticom_dynamics::Tuning,
 
     /// How far an input's main view lies from linear towards its ranks. Ranks fill every cell, but hide a tail.
     pub rank_share: f64,
@@ -23,6 +25,13 @@ pub struct Tuning {
 
     /// Whether dates offer their hour, weekday and day of the year.
     pub cycles: bool,
+
+    /// The most rows that a series is fitted to, in double precision and with dense algebra.
+    pub series_rows: usize,
+    /// A series with this many times less squared error than a pilot search needs no grids beside it.
+    pub series_lead: f64,
+    /// The evidence that a series needs beside the grids, or the grids beside a better series.
+    pub series_significance: f64,
 
     /// The work on the quantiles of the residuals, as a share of that on their centre. Spread is simpler than location.
     pub quantile_work: f64,
@@ -55,17 +64,26 @@ pub struct Tuning {
     pub sample_rows: usize,
     /// Fewer lags are preferred unless their error is this many times the lowest.
     pub lag_tolerance: f64,
+    /// With lags, grids get a full fit unless a quick one trails the ridges by this much in the logarithm of its squared
+    /// error.
+    pub grid_reach: f64,
+    /// They must then lead by this much, since they do not extrapolate.
+    pub ridge_preference: f64,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
         Self {
             search: opticom_adapt::Tuning::default(),
+            dynamics: opticom_dynamics::Tuning::default(),
             rank_share: 0.55,
             magnifying_power: 0.4,
             magnified_inputs: 64,
             fence: 4.0,
             cycles: true,
+            series_rows: 8192,
+            series_lead: 9.0,
+            series_significance: 2.0,
             quantile_work: 0.6,
             log_skewness: 0.75,
             log_preference: 1.05,
@@ -80,6 +98,8 @@ impl Default for Tuning {
             interval_work: 0.04,
             sample_rows: 300_000,
             lag_tolerance: 1.02,
+            grid_reach: 2.5,
+            ridge_preference: 0.2,
         }
     }
 }
@@ -90,6 +110,8 @@ impl Tuning {
     pub(crate) const NEGLIGIBLE_LAG: f64 = 1e-4;
     /// Quick fits are noisy, so lags are dropped until the error is this many times the lowest.
     pub(crate) const HOPELESS_LAGS: f64 = 10.0;
+    /// The rows on which models with lags are compared, and the most that their quick fit sees.
+    pub(crate) const JUDGED_STEPS: usize = 25_000;
     /// A code's gap is measured against the span of the outer tenth of the other targets, or of this many distinct ones
     /// if they reach further.
     pub(crate) const OUTER_VALUES: usize = 10;
@@ -124,6 +146,29 @@ impl Tuning {
     pub(crate) const INTERVAL_ROWS: usize = 60;
     /// The most levels of a factor of a design. With more, the error between them is small.
     pub(crate) const DESIGN_LEVELS: usize = 16;
+    /// The rows on which a series must show promise.
+    pub(crate) const SCREENED_ROWS: usize = 512;
+    /// Its terms there, those with which its padding is chosen, and the most that it may have.
+    pub(crate) const SERIES_TERMS: [usize; 3] = [160, 320, 1280];
+    /// Terms double while that raises the logarithm of the evidence by the first of these for each row. More than the
+    /// second is promise enough,
+    pub(crate) const SERIES_GAINS: [f64; 2] = [0.02, 0.15];
+    /// if no more than this share of the target's variance is left.
+    pub(crate) const SERIES_NOISE: f64 = 0.005;
+    /// The share of an input's range that a padded series leaves empty at either end.
+    pub(crate) const SERIES_PADDING: f64 = 0.12;
+    /// A series with this many times less squared error than the grids needs no other evidence, which a few large errors
+    /// of the grids could deny it.
+    pub(crate) const CLEAR_LEAD: f64 = 1.5;
+    /// A series passes the range of n random values by this many n-ths of it. One new value in 200 n goes further.
+    pub(crate) const SERIES_MARGIN: f64 = 6.0;
+    /// A series passes through this many levels of an input with the lowest degree that can. Through more, that
+    /// polynomial would swing between them, so the prior chooses among all.
+    pub(crate) const EXACT_LEVELS: usize = 5;
+    /// The share of a series is chosen on the rows without blanks, unless that multiplies the squared error of all by this.
+    pub(crate) const BLANK_TOLERANCE: f64 = 1.2;
+    /// The draws of a series' error. They measure its size to within a sixth.
+    pub(crate) const DRAWS: usize = 20;
     /// From this many nodes on, what a model keeps beside them is a small part of its file.
     pub(crate) const AMPLE_NODES: usize = 20_000;
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use opticom::io::{export_c, export_json};
+use opticom::io::{FloatError, export_c, export_c_float, export_json};
 
 use crate::WrongCall;
 use crate::args::ModelArgs;
@@ -10,7 +10,7 @@ use crate::output::Output;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Form {
-    /// One C99 file with the prediction, its gradient and test vectors
+    /// One C99 file with the prediction, its gradient, intervals and test vectors
     C,
     /// A complete description of the model
     Json,
@@ -29,6 +29,9 @@ pub(crate) struct Export {
     /// The start of every name in the C file
     #[arg(long, value_name = "PREFIX", default_value = "opticom")]
     name: String,
+    /// Write C in single precision throughout, for a microcontroller
+    #[arg(long)]
+    float: bool,
 }
 
 impl Export {
@@ -36,6 +39,11 @@ impl Export {
         let mut out = Output::create(self.output.as_deref(), &[&self.model.path])?;
         let model = self.model.load()?;
         let text = match self.to {
+            Form::Json if self.float => return Err(WrongCall("--float belongs to --to c".into()).into()),
+            Form::C if self.float => match export_c_float(&model, &self.name) {
+                Err(FloatError::Prefix(error)) => return Err(WrongCall(error.to_string()).into()),
+                text => text?,
+            },
             Form::C => export_c(&model, &self.name).map_err(|error| WrongCall(error.to_string()))?,
             Form::Json => export_json(&model),
         };

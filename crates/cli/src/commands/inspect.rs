@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use opticom::Model;
 use opticom::grid::{ShapeAxis, Term};
 use opticom::model::Feature;
-use opticom::{Basis, Model};
 use serde_json::{Value, json};
 
 use crate::output::{self, rounded};
@@ -47,13 +47,6 @@ impl Inspect {
     }
 }
 
-fn basis_name(term: &Term) -> &'static str {
-    match term.grid.basis() {
-        Basis::Simplicial => "simplicial",
-        Basis::Multilinear => "multilinear",
-    }
-}
-
 fn input_of<'m>(model: &'m Model, axis: &ShapeAxis) -> &'m str {
     &model.inputs[model.features[axis.coordinate].input()].name
 }
@@ -65,15 +58,16 @@ fn cycle_of(model: &Model, axis: &ShapeAxis) -> Option<&'static str> {
 fn grid_json(model: &Model, term: &Term) -> Value {
     let axis = |axis: &ShapeAxis| json!({ "input": input_of(model, axis), "cycle": cycle_of(model, axis), "level": axis.axis.level(), "nodes": axis.axis.nodes() });
     let axes: Vec<_> = term.grid.shape().axes().iter().map(axis).collect();
-    json!({ "coefficient": term.coefficient, "basis": basis_name(term), "nodes": term.grid.stored_nodes(), "axes": axes })
+    json!({ "coefficient": term.coefficient, "basis": term.grid.kind(), "nodes": term.grid.stored_nodes(), "axes": axes })
 }
 
 fn grid_row(model: &Model, term: &Term) -> Vec<String> {
     let axis = |axis: &ShapeAxis| {
         let cycle = cycle_of(model, axis).map(|cycle| format!(": {cycle}")).unwrap_or_default();
-        let level = axis.axis.level().map(|level| format!(" ({level})")).unwrap_or_default();
+        let level =
+            axis.axis.level().filter(|_| axis.stride > 0).map(|level| format!(" ({level})")).unwrap_or_default();
         format!("{}{cycle}{level}", input_of(model, axis))
     };
     let axes: Vec<_> = term.grid.shape().axes().iter().map(axis).collect();
-    vec![rounded(term.coefficient), term.grid.stored_nodes().to_string(), basis_name(term).to_owned(), axes.join(", ")]
+    vec![rounded(term.coefficient), term.grid.stored_nodes().to_string(), term.grid.kind().to_owned(), axes.join(", ")]
 }

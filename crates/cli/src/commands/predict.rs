@@ -74,7 +74,7 @@ impl Predict {
         }
         drop(progress);
         out.finish()?;
-        remarks.tell(&model, self.extras.interval.is_some());
+        remarks.tell(&model, self.extras.interval.is_some() || self.extras.std);
         Ok(())
     }
 
@@ -144,6 +144,9 @@ impl Remarks {
 
     fn tell(&self, model: &Model, intervals: bool) {
         let outside = match model.extrapolation {
+            opticom::Extrapolation::Hold if model.passes_edges() => {
+                "had an input outside the training range; the model was continued for some way"
+            }
             opticom::Extrapolation::Hold => "had an input outside the training range; the value at its edge was held",
             opticom::Extrapolation::Linear => {
                 "had an input outside the training range; the trend at its edge was continued"

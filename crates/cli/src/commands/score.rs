@@ -76,9 +76,12 @@ pub(super) fn cell(value: &Value) -> String {
 
 /// Several targets have their figures under `targets`.
 pub(super) fn score_json(score: &opticom::Score, targets: &[&str]) -> Value {
-    let of_target = |score| Value::from_iter(figures(score));
     match score.targets() {
-        [] => of_target(score),
-        each => json!({ "targets": Value::from_iter(targets.iter().copied().zip(each.iter().map(of_target))) }),
+        [] => Value::from_iter(figures(score)),
+        each => targets_json(targets.iter().copied().zip(each)),
     }
+}
+
+pub(super) fn targets_json<'a>(scores: impl IntoIterator<Item = (&'a str, &'a opticom::Score)>) -> Value {
+    json!({ "targets": Value::from_iter(scores.into_iter().map(|(name, own)| (name, Value::from_iter(figures(own))))) })
 }

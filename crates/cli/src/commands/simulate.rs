@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use opticom::Score;
 use opticom::io::CsvText;
 
-use super::score::score_json;
+use super::score::{score_json, targets_json};
 use crate::args::{DataArgs, ModelArgs};
 use crate::files;
 use crate::output::{self, Output, count, rounded};
@@ -33,29 +33,45 @@ impl Simulate {
         anyhow::ensure!(!model.lags.terms.is_empty(), "this model has no lags; fit it with --lags, or use predict");
         let mut reader = files::open_for(&self.data, &model)?;
         reader.want_inputs(&model)?;
-        if let Ok(target) = reader.position(&model.target) {
-            reader.want(target, model.target_want());
+        let targets = model.targets();
+        for name in &targets {
+            if let Ok(target) = reader.position(name) {
+                reader.want(target, model.target_want());
+            }
         }
-        let simulation = model.simulate(&reader.batches()?.into_table(|_| ())?)?;
-        let score = Score::new(&simulation.values, &simulation.measured, None);
-        anyhow::ensure!(!self.json || score.rows() > 0, "a score needs values of {:?} to compare with", model.target);
+        let runs = model.simulate_all(&reader.batches()?.into_table(|_| ())?)?;
+        let scores = Vec::from_iter(runs.iter().map(|run| Score::new(&run.values, &run.measured, None)));
+        let compared = Vec::from_iter(targets.iter().copied().zip(&scores).filter(|own| own.1.rows() > 0));
+        anyhow::ensure!(
+            !self.json || !compared.is_empty(),
+            "a score needs values of {:?} to compare with",
+            model.target
+        );
         if out.is_file() || !self.json {
             let mut csv = CsvText::default();
-            csv.text("prediction");
+            match targets[..] {
+                [_] => csv.text("prediction"),
+                _ => targets.iter().for_each(|name| csv.text(&format!("prediction_{name}"))),
+            }
             csv.end_row();
-            for &value in &simulation.values {
-                csv.number(value);
+            for row in 0..runs[0].values.len() {
+                runs.iter().for_each(|run| csv.number(run.values[row]));
                 csv.end_row();
             }
             out.write(csv.as_bytes())?;
             out.finish()?;
         }
         if self.json {
-            return output::print_json(&score_json(&score, &[]));
+            return output::print_json(&if targets.len() == 1 {
+                score_json(&scores[0], &[])
+            } else {
+                targets_json(compared)
+            });
         }
-        if score.rows() > 0 {
+        for (name, score) in compared {
             let (error, rows) = (rounded(score.rmse()), count(score.rows(), "row"));
-            output::tell("note", format_args!("the free run has an RMSE of {error} on {rows}"));
+            let of = if targets.len() > 1 { format!(" of {name:?}") } else { String::new() };
+            output::tell("note", format_args!("the free run{of} has an RMSE of {error} on {rows}"));
         }
         Ok(())
     }

@@ -69,7 +69,10 @@ fn the_page_on_intervals_runs() {
     let folder = run_page("intervals.md");
     let ((header, rows), (_, prices)) =
         (table(&folder, "intervals.csv", 0), table(&folder, "examples/houses-new.csv", 7));
-    assert_eq!(header, "prediction,lower,upper");
+    assert_eq!(header, "prediction,lower,upper,std");
+    let square =
+        rows.iter().zip(&prices).map(|(row, price)| ((price[0] - row[0]) / row[3]).powi(2)).sum::<f64>() / 1000.0;
+    assert!((0.7..1.4).contains(&square), "{square}");
     let covered = rows.iter().zip(prices).filter(|(row, price)| (row[1]..=row[2]).contains(&price[0])).count();
     assert!((850..950).contains(&covered), "{covered}");
 }
@@ -89,6 +92,11 @@ fn the_page_on_lags_runs() {
     assert_eq!(table(&folder, "run.csv", 0).1.len(), 1000);
     assert!(folder.json("simulate noisy.opticom examples/plant-new.csv")["rmse"].as_f64().unwrap() < 0.25);
 
+    assert!(folder.ok("inspect noisy.opticom").contains("Free-run RMSE"));
+    folder.ok("fit examples/plant.csv --lags 1 --target y --target u --effort fast -o both");
+    assert!(folder.ok("simulate both examples/plant-new.csv").starts_with("prediction_y,prediction_u\n"));
+    assert_eq!(folder.json("simulate both examples/plant-new.csv")["targets"]["u"]["rows"], 999);
+
     // Lags reach across the batches in which a long file is read.
     let rows = String::from_utf8(folder.read("examples/plant-new.csv")).unwrap();
     folder.write("long.csv", &format!("t,u,y\n{}", rows.split_once('\n').unwrap().1.repeat(200)));
@@ -104,6 +112,7 @@ fn wrong_calls_are_refused() {
     folder.fails("predict m train.csv --interval 90", "", 2, "between 0 and 1");
     folder.fails("predict m train.csv --interval 0.9", "", 1, "held out no rows");
     folder.fails("export m --to c --name 2x", "", 2, "cannot start a C name");
+    folder.fails("export m --to json --float", "", 2, "belongs to --to c");
     folder.fails("export m --to json -o m", "", 2, "also an input");
     folder.fails("explain m train.csv -o train.csv", "", 2, "also an input");
     folder.fails("simulate m train.csv", "", 1, "no lags");

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use opticom_grid::{Basis, Grid, NodeValues};
+use opticom_grid::{Grid, NodeValues};
 use opticom_model::Model;
 
 use super::text::{counted, escape, grouped, section};
@@ -15,11 +15,7 @@ const NAMES: usize = 12;
 pub(super) fn listing(model: &Model) -> String {
     let mut by_inputs = BTreeMap::<(BTreeSet<usize>, &str), Vec<&Grid>>::new();
     for grid in model.terms().map(|term| &term.grid) {
-        let kind = match (grid.basis(), grid.values()) {
-            (_, NodeValues::Sparse(_)) => "sparse simplicial",
-            (Basis::Simplicial, _) => "simplicial",
-            (Basis::Multilinear, _) => "multilinear",
-        };
+        let kind = if matches!(grid.values(), NodeValues::Sparse(_)) { "sparse simplicial" } else { grid.kind() };
         let inputs = grid.shape().axes().iter().map(|axis| model.features[axis.coordinate].input()).collect();
         by_inputs.entry((inputs, kind)).or_default().push(grid);
     }
@@ -45,7 +41,8 @@ pub(super) fn listing(model: &Model) -> String {
 fn row(model: &Model, inputs: &BTreeSet<usize>, kind: &str, grids: &[&Grid]) -> String {
     let mut names: Vec<_> = inputs.iter().take(NAMES).map(|&input| escape(&model.inputs[input].name)).collect();
     names.extend((inputs.len() > NAMES).then(|| format!("and {} more", inputs.len() - NAMES)));
-    let finest = grids.iter().map(|grid| grid.shape()).max_by_key(|shape| shape.nodes());
+    let finest =
+        grids.iter().map(|grid| grid.shape()).filter(|shape| shape.nodes() > 0).max_by_key(|shape| shape.nodes());
     let sides: Vec<_> =
         finest.iter().flat_map(|shape| shape.axes()).map(|side| side.axis.nodes().to_string()).collect();
     let values = grouped(grids.iter().map(|grid| grid.stored_nodes() as u64).sum());

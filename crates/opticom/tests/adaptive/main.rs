@@ -2,6 +2,7 @@
 
 mod classes;
 mod dates;
+mod dynamics;
 mod finds;
 mod hard_to_fool;
 mod honest;
@@ -11,6 +12,7 @@ mod monotone;
 mod ordinary;
 mod repeatable;
 mod several;
+mod smooth;
 
 use opticom::{Column, DataError, Dataset, Model, Options, Roles, Table};
 use rand::rngs::ChaCha8Rng;

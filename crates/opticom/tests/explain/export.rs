@@ -2,9 +2,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use opticom::io::{export_c, export_json};
+use opticom::io::{FloatError, export_c, export_c_float, export_json};
 use opticom::model::ModelParts;
-use opticom::{Basis, Model, Options};
+use opticom::{Basis, Column, Dataset, Model, Options, Roles, Table, Values};
 
 use crate::models::*;
 
@@ -129,9 +129,115 @@ fn c_agrees_on_several_outputs() {
     }
 }
 
+/// A program that runs `body` on each row `x` of so many numbers, in the type `real`, after the self-test.
+fn driver(real: &str, width: usize, before: &str, body: &str) -> String {
+    format!(
+        r#"#include "model.c"
+#include <stdio.h>
+#define SAY(value) printf("%.17g\n", (double)(value))
+typedef {real} real;
+int main(void) {{
+    double given[{width}];
+    real x[{width}], out[9];
+    FILE *rows = fopen("rows", "rb");
+    int i;
+    {before}
+    SAY(my_self_test());
+    while (fread(given, sizeof *given, {width}, rows) == {width}) {{
+        for (i = 0; i < {width}; i++) x[i] = (real)given[i];
+        {body}
+    }}
+    return 0;
+}}
+"#
+    )
+}
+
+#[test]
+fn single_precision_has_no_double_and_agrees_closely() {
+    let rows =
+        Vec::from_iter(awkward_rows(200).iter().map(|row| Vec::from_iter(row.iter().map(|&x| f64::from(x as f32)))));
+    let main = driver("float", 5, "", "my_predict_all(x, out); for (i = 0; i < my_output_count; i++) SAY(out[i]);");
+    for model in variants().into_iter().chain(with_heads()) {
+        let source = export_c_float(&model, "my").unwrap();
+        assert!(!source.contains("double") && !source.contains("DBL_"));
+        let outputs = model.outputs(&awkward_table(&rows)).unwrap().values;
+        for compiler in [format!("{C} -Wdouble-promotion -Wvla"), CPP.to_owned()] {
+            let found = run_c(&compiler, [&source, &main], &rows, &[]);
+            assert_eq!((found[0], found.len()), (0.0, 1 + outputs.len()));
+            assert!(found[1..].iter().zip(&outputs).all(|(found, own)| (found - own).abs() < 1e-4 * (1.0 + own.abs())));
+        }
+    }
+    let mut huge = awkward(true);
+    huge.output.offset = 1e39;
+    assert_eq!(export_c_float(&Model::new(huge).unwrap(), "my"), Err(FloatError::Range));
+}
+
+#[test]
+fn c_gives_the_intervals_and_the_error_bars() {
+    let rng = &mut rng(5);
+    let mut row = |i: i32| {
+        let (a, b) = (f64::from(i).sin(), f64::from(i * i).cos());
+        vec![a, b, (2.0 * a).sin() * b + 0.02 * (1.5 + a) * noise(rng)]
+    };
+    let rows = Vec::from_iter((0..300).map(&mut row));
+    let counts = Vec::from_iter(rows.iter().map(|own| vec![own[0], own[1], (9.0 * own[2]).round().abs()]));
+    let new = Vec::from_iter((300..400).map(|i| row(i).iter().map(|x| 1.3 * x).collect::<Vec<_>>()));
+    let body = "SAY(my_interval(0, x, 0.9, out)); SAY(out[0]); SAY(out[1]); SAY(my_std(0, x));
+        SAY(my_interval(0, x, 0.99999, out) + my_interval(1, x, 0.9, out));";
+    for model in [fit(&rows, &Options::default()), fit(&counts, &fast())] {
+        let (ends, sizes) = (model.interval(&table(&new), 0.9).unwrap(), model.deviations(&table(&new)).unwrap());
+        let of_row = |row: usize| [0.0, ends[(row, 0)], ends[(row, 1)], sizes[(row, 0)], -2.0];
+        let expected = Vec::from_iter([0.0].into_iter().chain((0..new.len()).flat_map(of_row)));
+        for compiler in [C, CPP] {
+            let found = run_c(compiler, [&export_c(&model, "my").unwrap(), &driver("double", 3, "", body)], &new, &[]);
+            assert_close(&found, &expected);
+        }
+    }
+}
+
+#[test]
+fn c_steps_as_a_simulation_does() {
+    let (mut rows, mut y, mut z) = (Vec::new(), 0.0, 0.0);
+    for t in 0..400 {
+        let (u, gear) = ((f64::from(t / 7) * 2.4).sin(), f64::from(t / 45 % 3));
+        (y, z) = (0.8 * y + 0.1 * z + 0.2 * u * (1.0 + gear), 0.7 * z + (0.5 * y).tanh());
+        rows.push(vec![u, gear, y, z]);
+    }
+    let table = |rows: &[Vec<f64>]| {
+        let column = |(at, name): (usize, &str)| match name {
+            "gear" => Column {
+                name: name.into(),
+                values: Values::Categorical(rows.iter().map(|row| label(row[1])).collect()),
+            },
+            _ => Column::numeric(name, rows.iter().map(|row| row[at])),
+        };
+        Table::new(["u", "gear", "y", "z"].into_iter().enumerate().map(column).collect()).unwrap()
+    };
+    let roles = Roles {
+        target: Some("y".into()),
+        further_targets: vec!["z".into()],
+        lags: vec!["2".parse().unwrap()],
+        ..Roles::default()
+    };
+    let model = opticom::fit(&Dataset::from_table(table(&rows), &roles).unwrap(), &fast()).unwrap();
+    // Only the first row gives initial values, and one input is missing.
+    rows[1..].iter_mut().for_each(|row| row[2..].fill(f64::NAN));
+    rows[50][0] = f64::NAN;
+    let runs = model.simulate_all(&table(&rows)).unwrap();
+    let expected =
+        Vec::from_iter([0.0].into_iter().chain((1..400).flat_map(|row| [runs[0].values[row], runs[1].values[row]])));
+    let body =
+        "my_step_all(&state, x, out); my_observe(&state, x + 2); if (x[2] != x[2]) { SAY(out[0]); SAY(out[1]); }";
+    let main = driver("double", 4, "struct my_state state; my_reset(&state);", body);
+    for compiler in [C, CPP] {
+        assert_close(&run_c(compiler, [&export_c(&model, "my").unwrap(), &main], &rows, &[]), &expected);
+    }
+}
+
 #[test]
 fn the_self_test_notices_a_changed_model() {
-    let source = export_c(&variants()[0], "my").unwrap().replacen("{0, 7, 0, 0.5,", "{0, 7, 0, 0.5001,", 1);
+    let source = export_c(&variants()[0], "my").unwrap().replacen("{0.5, 0.0, ", "{0.5001, 0.0, ", 1);
     assert_eq!(run_c(C, [&source, DRIVER], &[], &[]), [6.0]);
 }
 

@@ -1,6 +1,6 @@
 //! Models and tables that the tests share.
 
-use opticom::grid::{Axis, Basis, Grid, GridSum, Shape, Term};
+use opticom::grid::{Axis, Basis, Grid, GridSum, Ridge, Shape, Term};
 use opticom::model::{
     CategoricalInput, Classes, Cycle, Feature, Head, Input, InputKind, LabelType, Link, ModelParts, NumericInput,
     Output, Response, Warp,
@@ -84,7 +84,14 @@ pub fn awkward(narrow: bool) -> ModelParts {
         let grid = basis.map_or(Grid::sparse(shape.clone(), &stored), |basis| Grid::dense(shape, basis, values));
         Term { coefficient: rng.random_range(0.5..1.5), grid: grid.unwrap() }
     };
-    let grids = GridSum { terms: shapes.into_iter().take(if narrow { 4 } else { 7 }).map(term).collect() };
+    let mut grids = GridSum { terms: shapes.into_iter().take(if narrow { 4 } else { 7 }).map(term).collect() };
+    if !narrow {
+        let indices = [vec![], vec![(0, 2)], vec![(0, 1), (1, 3)], vec![(0, 1), (1, 1), (2, 1)], vec![(1, 4)]];
+        let series = Grid::series(&[0, 3, 5], indices.into_iter().zip([0.1, -0.3, 0.2, 0.25, 0.15]));
+        let profile = vec![0.3, -0.2, 0.4, 0.1, 0.2];
+        let ridge = Grid::ridge(&[2, 1], Ridge { offset: 0.5, weights: vec![3.0, -2.0], profile });
+        grids.terms.extend([series, ridge].map(|grid| Term { coefficient: 0.7, grid: grid.unwrap() }));
+    }
     let inputs = NAMES.into_iter().zip(kinds).map(input).collect();
     ModelParts::regression("</title><script>alert(2)</script>".into(), inputs, features, grids, Output::shifted(0.5))
 }

@@ -1,6 +1,6 @@
 //! A complete description of a model as JSON. Numbers read back exactly; `null` stands for NaN and for no bound.
 
-use opticom_grid::{Axis, Basis, GridSum, NodeValues, ShapeAxis, Term};
+use opticom_grid::{Axis, GridSum, NodeValues, Ridge, ShapeAxis, Term};
 use opticom_model::{
     Cycle, Feature, Head, Input, InputKind, Lag, Link, Model, NumericInput, Output, Response, Spread, Warp,
 };
@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 /// The JSON text of a model. A regression of one target has the keys of its head at the top.
 pub fn export_json(model: &Model) -> String {
     let has_cycles = model.features.iter().any(|feature| matches!(feature, Feature::Cycle { .. }));
+    let has_nodes = model.terms().all(|term| term.grid.shape().nodes() > 0);
     let mut description = json!({
         "format": "opticom",
-        "version": if model.is_one_target() && model.exposure.is_none() && !has_cycles { 1 } else { 2 },
+        "version": if model.is_one_target() && model.exposure.is_none() && !has_cycles && has_nodes { 1 } else { 2 },
         "target": model.target,
         "inputs": model.inputs.iter().map(input).collect::<Value>(),
         "features": model.features.iter().map(feature).collect::<Value>(),
@@ -54,11 +55,14 @@ fn lag(lag: &Lag) -> Value {
     json!({"input": lag.name(), "column": lag.column, "steps": lag.steps})
 }
 
-fn intervals(model: &Model, Spread { features, scales: [below, above], quantiles, range, whole }: &Spread) -> Value {
+fn intervals(
+    model: &Model,
+    Spread { features, scales: [below, above], doubts, quantiles, range, whole }: &Spread,
+) -> Value {
     json!({
         "levels": quantiles.knots(), "quantiles": quantiles.values(), "range": range, "whole": whole,
         "features": features.iter().map(feature).collect::<Value>(), "below": grids(below), "above": grids(above),
-        "widened": model.report.widens_intervals, "unlearned_blanks": model.unlearned_blanks(),
+        "doubts": grids(doubts), "widened": model.report.widens_intervals, "unlearned_blanks": model.unlearned_blanks(),
     })
 }
 
@@ -102,16 +106,30 @@ fn grid(Term { coefficient, grid }: &Term) -> Value {
             json!({"feature": entry.coordinate, "stride": entry.stride, "level": level, "missing": missing})
         }
     };
+    let features = || grid.shape().axes().iter().map(|entry| entry.coordinate).collect::<Value>();
     let (nodes, values): (Option<Vec<u32>>, Value) = match grid.values() {
         NodeValues::Dense(values) => (None, json!(values)),
         NodeValues::Sparse(table) => {
             let (nodes, values): (_, Vec<f32>) = table.entries().into_iter().unzip();
             (Some(nodes), values.into_iter().map(f64::from).collect())
         }
+        NodeValues::Series(series) => {
+            let (indices, values): (Vec<_>, Vec<_>) = series.terms().into_iter().unzip();
+            return json!({
+                "coefficient": coefficient, "basis": grid.kind(), "features": features(),
+                "indices": indices, "values": values,
+            });
+        }
+        NodeValues::Ridge(Ridge { offset, weights, profile }) => {
+            return json!({
+                "coefficient": coefficient, "basis": grid.kind(), "features": features(),
+                "offset": offset, "weights": weights, "values": profile,
+            });
+        }
     };
     json!({
         "coefficient": coefficient,
-        "basis": if grid.basis() == Basis::Multilinear { "multilinear" } else { "simplicial" },
+        "basis": grid.kind(),
         "axes": grid.shape().axes().iter().map(axis).collect::<Value>(),
         "nodes": nodes,
         "values": values,

@@ -3,5 +3,5 @@
 mod c;
 mod json;
 
-pub use c::{PrefixError, export_c};
+pub use c::{FloatError, PrefixError, export_c, export_c_float};
 pub use json::export_json;

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::error::Error;
 
-use opticom_grid::{Axis, Basis, Grid, GridError, GridSum, NodeValues, Shape, Term};
+use opticom_grid::{Axis, Basis, Grid, GridError, GridSum, MultiIndex, NodeValues, Ridge, Shape, Term};
 use opticom_model::{
     CategoricalInput, Classes, Cycle, Extrapolation, Feature, FitReport, Head, Input, InputKind, InvalidModel,
     LabelType, Lag, Lags, Link, Model, ModelParts, NumericInput, Output, Response, Spread, Warp,
@@ -42,6 +42,8 @@ pub(super) struct StoredHead<'a> {
     pub grids: Vec<StoredGrid>,
     pub output: StoredOutput,
     pub spread: Option<StoredSpread>,
+    /// Those of the spread.
+    pub doubts: Vec<StoredGrid>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,6 +70,7 @@ impl<'a> From<&'a ModelParts> for StoredModel<'a> {
             grids: grids.terms.iter().map(StoredGrid::from).collect(),
             output: output.into(),
             spread: spread.as_ref().map(StoredSpread::from),
+            doubts: spread.iter().flat_map(|own| &own.doubts.terms).map(StoredGrid::from).collect(),
         };
         Self {
             inputs: inputs.iter().map(StoredInput::from).collect(),
@@ -91,9 +94,9 @@ impl<'a> From<&'a ModelParts> for StoredModel<'a> {
 
 impl StoredModel<'_> {
     pub fn into_model(self) -> Result<Model, Box<dyn Error>> {
-        let head = |StoredHead { target, grids, output, spread }| {
+        let head = |StoredHead { target, grids, output, spread, doubts }| {
             let grids = GridSum { terms: grids.into_par_iter().map(Term::try_from).collect::<Result<_, _>>()? };
-            let spread = spread.map(StoredSpread::into_spread).transpose()?;
+            let spread = spread.map(|own| own.into_spread(doubts)).transpose()?;
             Ok::<_, Box<dyn Error>>(Head { target: target.to_owned(), grids, output: output.into(), spread })
         };
         Ok(Model::new(ModelParts {
@@ -280,6 +283,17 @@ enum StoredValues {
         gaps: Vec<u8>,
         values: Vec<f32>,
     },
+    /// Each term's index as the number of factors that it shares with the one before, and its last factor.
+    Series {
+        indices: Vec<(u8, u16, u8)>,
+        /// The constant comes first.
+        coefficients: Floats,
+    },
+    Ridge {
+        offset: f64,
+        weights: Floats,
+        profile: Floats,
+    },
 }
 
 impl From<&Term> for StoredGrid {
@@ -295,6 +309,16 @@ impl From<&Term> for StoredGrid {
                 let (nodes, values): (Vec<u32>, _) = table.entries().into_iter().unzip();
                 StoredValues::Sparse { gaps: encode_gaps(&nodes), values }
             }
+            (NodeValues::Series(series), _) => {
+                let (indices, coefficients): (Vec<_>, Vec<_>) = series.terms().into_iter().unzip();
+                let last =
+                    |index: &MultiIndex| index.last().map(|&(axis, degree)| (index.len() as u8 - 1, axis, degree));
+                let indices = indices.iter().filter_map(last).collect();
+                StoredValues::Series { indices, coefficients: Floats::new(&coefficients) }
+            }
+            (NodeValues::Ridge(Ridge { offset, weights, profile }), _) => {
+                StoredValues::Ridge { offset: *offset, weights: Floats::new(weights), profile: Floats::new(profile) }
+            }
         };
         Self { coefficient: *coefficient, axes: axes.collect(), values }
     }
@@ -304,17 +328,31 @@ impl TryFrom<StoredGrid> for Term {
     type Error = GridError;
 
     fn try_from(stored: StoredGrid) -> Result<Self, GridError> {
+        let coordinates = Vec::from_iter(stored.axes.iter().map(|axis| axis.0));
         let shape = Shape::new(stored.axes.into_iter().map(|(coordinate, axis)| match axis {
             StoredAxis::Labels { count } => (coordinate, Axis::Labels { count }),
             StoredAxis::Line { level, missing } => (coordinate, Axis::Line { level, missing }),
-        }))?;
+        }));
         let grid = match stored.values {
-            StoredValues::Multilinear(values) => Grid::dense(shape, Basis::Multilinear, values.widen())?,
-            StoredValues::Simplicial(values) => Grid::dense(shape, Basis::Simplicial, values.widen())?,
+            StoredValues::Multilinear(values) => Grid::dense(shape?, Basis::Multilinear, values.widen())?,
+            StoredValues::Simplicial(values) => Grid::dense(shape?, Basis::Simplicial, values.widen())?,
             StoredValues::Sparse { gaps, values } => {
                 let nodes = decode_gaps(&gaps).filter(|nodes| nodes.len() == values.len());
                 let entries: Vec<_> = nodes.ok_or(GridError::StoredNodes)?.into_iter().zip(values).collect();
-                Grid::sparse(shape, &entries)?
+                Grid::sparse(shape?, &entries)?
+            }
+            StoredValues::Series { indices, coefficients } => {
+                let (coefficients, mut index) = (coefficients.widen(), MultiIndex::new());
+                GridError::check_count(indices.len() + 1, &coefficients)?;
+                let whole = indices.into_iter().map(|(shared, axis, degree)| {
+                    index.truncate(shared.into());
+                    index.push((axis, degree));
+                    index.clone()
+                });
+                Grid::series(&coordinates, [Vec::new()].into_iter().chain(whole).zip(coefficients))?
+            }
+            StoredValues::Ridge { offset, weights, profile } => {
+                Grid::ridge(&coordinates, Ridge { offset, weights: weights.widen(), profile: profile.widen() })?
             }
         };
         Ok(Self { coefficient: stored.coefficient, grid })
@@ -380,7 +418,7 @@ pub(super) struct StoredSpread {
 }
 
 impl From<&Spread> for StoredSpread {
-    fn from(Spread { features, scales, quantiles, range, whole }: &Spread) -> Self {
+    fn from(Spread { features, scales, quantiles, range, whole, .. }: &Spread) -> Self {
         Self {
             features: features.iter().map(StoredFeature::from).collect(),
             scales: scales.each_ref().map(|scale| scale.terms.iter().map(StoredGrid::from).collect()),
@@ -392,11 +430,12 @@ impl From<&Spread> for StoredSpread {
 }
 
 impl StoredSpread {
-    fn into_spread(self) -> Result<Spread, Box<dyn Error>> {
+    fn into_spread(self, doubts: Vec<StoredGrid>) -> Result<Spread, Box<dyn Error>> {
         let [below, above] = self.scales.map(|grids| grids.into_iter().map(Term::try_from).collect::<Result<_, _>>());
         Ok(Spread {
             features: self.features.into_iter().map(Feature::try_from).collect::<Result<_, _>>()?,
             scales: [GridSum { terms: below? }, GridSum { terms: above? }],
+            doubts: GridSum { terms: doubts.into_iter().map(Term::try_from).collect::<Result<_, _>>()? },
             quantiles: Warp::new(self.quantiles.knots.widen(), self.quantiles.values.widen())?,
             range: self.range,
             whole: self.whole,

@@ -29,7 +29,8 @@ pub(super) struct Version1<'a> {
 impl<'a> From<Version1<'a>> for StoredModel<'a> {
     fn from(old: Version1<'a>) -> Self {
         let Version1 { target, inputs, features, grids, output, extrapolates, spread, lags, lag_group, report } = old;
-        let (heads, response) = (vec![StoredHead { target, grids, output, spread }], StoredResponse::Targets);
+        let (heads, response) =
+            (vec![StoredHead { target, grids, output, spread, doubts: Vec::new() }], StoredResponse::Targets);
         Self { inputs, features, heads, response, exposure: None, extrapolates, lags, lag_group, report }
     }
 }

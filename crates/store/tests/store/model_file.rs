@@ -1,6 +1,6 @@
 //! Model files keep every bit, keep opening, and are refused when damaged.
 
-use opticom_grid::{Axis, Basis, Grid, GridSum, Shape, Term};
+use opticom_grid::{Axis, Basis, Grid, GridSum, Ridge, Shape, Term};
 use opticom_model::{
     CategoricalInput, Classes, Cycle, Extrapolation, Feature, FitReport, Head, Input, InputKind, LabelType, Lag, Lags,
     Link, Model, ModelParts, NumericInput, Output, Response, Spread, Warp,
@@ -29,6 +29,7 @@ pub fn sample() -> Model {
     let spread = Spread {
         features: vec![Feature::Number { input: 0, warp: Warp::linear(0.0, 8.0).unwrap(), missing: 0.5 }],
         scales: [scale, GridSum::default()],
+        doubts: GridSum::default(),
         quantiles: Warp::linear(0.0, 1.0).unwrap(),
         range: [0.0, 50.0],
         whole: true,
@@ -56,7 +57,7 @@ pub fn sample() -> Model {
 }
 
 /// Models with what version 2 has added, each with the name of its stored file.
-pub fn later_samples() -> [(&'static str, Model); 3] {
+pub fn later_samples() -> [(&'static str, Model); 4] {
     let with = |response, heads: usize, exposure| {
         let mut parts = ModelParts { response, exposure, ..sample().into_parts() };
         parts.features[2] = Feature::Cycle { input: 0, cycle: Cycle::Day, missing: 1.0 };
@@ -65,7 +66,15 @@ pub fn later_samples() -> [(&'static str, Model); 3] {
         Model::new(parts).unwrap()
     };
     let classes = Classes { labels: ["2", "7", "10"].map(String::from).into(), label_type: LabelType::Integer };
+    let mut smooth = sample().into_parts();
+    let series = Grid::series(&[0, 2], [(vec![], 0.5), (vec![(0, 2)], 0.1), (vec![(0, 1), (1, 3)], -0.25)]).unwrap();
+    let ridge =
+        Grid::ridge(&[2, 0], Ridge { offset: 0.25, weights: vec![2.0, -0.1], profile: vec![0.0, 1.0, 0.5, 0.1] });
+    smooth.grids.terms = [series, ridge.unwrap()].map(|grid| Term { coefficient: 2.0, grid }).into();
+    let doubt = Grid::series(&[0], [(vec![(0, 5)], 3.0)]).unwrap();
+    smooth.spread.as_mut().unwrap().doubts.terms.push(Term { coefficient: 0.5, grid: doubt });
     [
+        ("2-series", Model::new(smooth).unwrap()),
         ("2-classes", with(Response::Classes(classes), 3, None)),
         ("2-quantiles", with(Response::Quantiles(vec![0.5, 0.9]), 2, None)),
         ("2-rates", with(Response::Targets, 2, Some("years".into()))),
@@ -106,7 +115,7 @@ fn the_stored_file_of_each_version_opens() {
 }
 
 #[test]
-fn stored_classes_quantiles_and_rates_open() {
+fn stored_series_classes_quantiles_and_rates_open() {
     for (name, model) in later_samples() {
         assert_eq!(load_model(stored_path(name)).unwrap(), model);
     }

@@ -47,8 +47,13 @@ pub(crate) fn spread(
     let (features, coordinates): (Vec<_>, Vec<_>) = features(model, predictions().collect())?.into_iter().unzip();
     let cells = Rows::new(&model.inputs, &data.inputs)?;
     let cell = |row, input| if input == model.inputs.len() { held_out.predictions[row] } else { cells.get(row, input) };
-    let residual =
-        |row: usize| data.target[row] - held_out.predictions[row] + unseen_error(held_out, row, options.seed);
+    let inflation = |row: usize| held_out.doubts.map_or(1.0, |own| own.inflation[row]);
+    let residual = |row: usize| {
+        let error = (data.target[row] - held_out.predictions[row]) / inflation(row);
+        // Doubts are relative to the errors, so an exact fit keeps those of rounding.
+        let error = error + unseen_error(held_out, row, options.seed);
+        if error == 0.0 { f64::EPSILON * model.report.target_deviation } else { error }
+    };
 
     let plan = Plan::with_tuning(options.effort, rows.len(), rows.len(), options.seed, options.tuning.search);
     let plan = Plan {
@@ -70,7 +75,8 @@ pub(crate) fn spread(
             groups: groups.as_deref(),
         };
         let (scale, logarithms) = log_sizes(&problem, &plan, options.tuning.variance_power)?;
-        let score = |i: usize| (sign * sizes[i] * (-logarithms[i]).exp(), weights[i]);
+        let size = |i: usize| ((2.0 * logarithms[i]).exp() + (inflation(rows[i]).powi(2) - 1.0)).sqrt();
+        let score = |i: usize| (sign * sizes[i] * inflation(rows[i]) / size(i), weights[i]);
         Ok::<_, Error>((scale, Vec::from_iter((0..rows.len()).filter(|&i| held_out.audited[rows[i]]).map(score))))
     };
     let (below, above) = rayon::join(|| side(-1.0), || side(1.0));
@@ -78,11 +84,15 @@ pub(crate) fn spread(
 
     // Both sides read one list of features.
     let (split, mut both) = (below.terms.len(), GridSum { terms: [below.terms, above.terms].concat() });
-    let features = both.drop_unused_coordinates().into_iter().map(|used| features[used].clone()).collect();
+    let mut features = Vec::from_iter(both.drop_unused_coordinates().into_iter().map(|used| features[used].clone()));
+    let mut doubts = held_out.doubts.map(|own| own.draws.clone()).unwrap_or_default();
+    doubts.terms.iter_mut().for_each(|term| term.grid.renumber(|own| features.len() + own));
+    features.extend(held_out.doubts.iter().flat_map(|own| own.features.iter().cloned()));
     let above = GridSum { terms: both.terms.split_off(split) };
     Ok(Some(Spread {
         features,
         scales: [both, above],
+        doubts,
         quantiles: quantiles([low_scores, high_scores].concat(), allowance)?,
         range: bounds::natural(extremes, model.report.rows.max(data.rows() as u64)),
         whole: data.rows() >= Tuning::INTERVAL_ROWS && data.target.iter().all(|y| y.fract() == 0.0),

@@ -12,7 +12,7 @@ use opticom_model::ModelParts;
 
 pub(crate) use self::bounds::{bounds, natural};
 pub(crate) use self::extrapolation::holding_harms;
-pub(crate) use self::held_out::HeldOut;
+pub(crate) use self::held_out::{Doubts, HeldOut};
 pub(crate) use self::intervals::spread;
 pub(crate) use self::unseen::{Refit, between_levels, drift};
 use crate::draft::{Open, Unseen};
@@ -27,7 +27,7 @@ use crate::{Dataset, DatasetParts, Error, Model, Options};
 pub(crate) fn measure(
     parts: &mut ModelParts,
     data: &Dataset,
-    (mut outputs, audited, unseen): (Array2<f64>, &[bool], Unseen),
+    (mut outputs, audited, unseen, doubts): (Array2<f64>, &[bool], Unseen, Option<&Doubts>),
     extremes: &Extremes,
     allowance: Allowance,
     options: &Options,
@@ -46,7 +46,7 @@ pub(crate) fn measure(
         let predictions = Vec::from_iter(rows().map(|(own, _)| parts.response.prediction(own)));
         let squares = predictions.iter().zip(&data.target).map(|(prediction, y)| (prediction - y).powi(2));
         parts.report.estimated_rmse = estimate(squares.collect()).map(|mse| (mse + unseen.variance).sqrt());
-        let held_out = HeldOut { predictions: &predictions, audited, unseen };
+        let held_out = HeldOut { predictions: &predictions, audited, unseen, doubts };
         parts.spread = spread(parts, data, &held_out, extremes, allowance, options)?;
     }
     let audit_rows = audited.iter().filter(|&&audited| audited).count() as u64;
@@ -74,7 +74,7 @@ pub(crate) fn refined(
     let extremes = Codes::new(&audit.target, &sample.extremes, Some(&open.rules.codes)).extremes;
     let allowance = Allowance(options.max_size.map(|_| parts.stored_nodes()));
     let searched = (parts.report.estimated_rmse, parts.report.estimated_loss);
-    measure(&mut parts, &audit, (outputs, &audited, open.unseen), &extremes, allowance, options)?;
+    measure(&mut parts, &audit, (outputs, &audited, open.unseen, None), &extremes, allowance, options)?;
     // The audit has an eighth of the units. If those are a few groups, the search has measured more of them.
     if open.rules.classes.as_ref().is_some_and(|classes| classes.are_few()) {
         (parts.report.estimated_rmse, parts.report.estimated_loss) = searched;

@@ -1,6 +1,7 @@
 //! The errors that held-out rows cannot show, because new rows will differ from all of them: those after the end of a
 //! table in time order, and those between the levels of a factorial design.
 
+use opticom_grid::NodeValues;
 use opticom_model::Rows;
 
 use crate::draft::Unseen;
@@ -17,6 +18,9 @@ const DESIGN_ROWS: usize = 256;
 /// Across two cells a line misses a parabola by e at the middle. Across one it misses by `0.18 e` in the root mean
 /// square, and it misses a kink by `0.29 e`.
 const ONE_CELL: f64 = 0.25;
+
+/// The levels on either side from which a series is interpolated.
+const NEIGHBOURS: usize = 3;
 
 /// Fits other rows with other settings.
 pub(crate) type Refit<'a> = &'a dyn Fn(&Dataset, &Options) -> Result<Model, Error>;
@@ -56,7 +60,8 @@ pub(crate) fn drift(prepared: &Prepared, options: &Options, refit: Refit) -> Uns
 }
 
 /// The variance of the error of interpolating between the levels of a design, or 0 if the rows are none. Each inner
-/// level is interpolated from its two neighbours, and compared with the model there.
+/// level is interpolated from its neighbours as the model would, and compared with the model there: by a line, or by a
+/// polynomial if the model has a series.
 pub(crate) fn between_levels(model: &Model, data: &Dataset, options: &Options) -> Result<f64, Error> {
     let numbers =
         data.inputs.columns().iter().enumerate().filter_map(|(input, own)| Some((input, own.values.numbers()?)));
@@ -64,16 +69,28 @@ pub(crate) fn between_levels(model: &Model, data: &Dataset, options: &Options) -
     let Some(factors) = factors.collect::<Option<Vec<_>>>().filter(|_| !options.independent) else { return Ok(0.0) };
     let (rows, chosen) =
         (Rows::of(model, &data.inputs)?, Vec::from_iter(thinned(0..data.rows(), data.rows(), DESIGN_ROWS)));
-    let of_factor = |(input, levels): &(usize, Vec<f64>)| {
-        let square = |(&row, around): (&usize, &[f64])| {
-            let mut x = rows.block(row..row + 1);
-            let [low, middle, high] = [0, 1, 2].map(|level| {
-                x[*input] = around[level];
+    let reach =
+        if model.terms().any(|term| matches!(term.grid.values(), NodeValues::Series(_))) { NEIGHBOURS } else { 1 };
+    let mean_square = |(input, levels): &(usize, Vec<f64>), reach: usize| {
+        let square = |(&row, middle): (&usize, usize)| {
+            let (mut x, count) = (rows.block(row..row + 1), levels.len().min(2 * reach + 1));
+            let first = middle.saturating_sub(reach).min(levels.len() - count);
+            let (at, around) = (levels[middle], || levels[first..first + count].iter().copied());
+            // Lagrange's weights, and −1 for the level itself.
+            let term = |level: f64| {
+                let others = around().filter(|&other| other != level && other != at);
+                x[*input] = level;
                 model.predict_row(&x)
-            });
-            (low + (high - low) * (around[1] - around[0]) / (around[2] - around[0]) - middle).powi(2)
+                    * if level == at { -1.0 } else { others.map(|other| (at - other) / (level - other)).product() }
+            };
+            around().map(term).sum::<f64>().powi(2)
         };
-        chosen.iter().zip(levels.windows(3).cycle()).map(square).sum::<f64>() / chosen.len() as f64
+        chosen.iter().zip((1..levels.len().saturating_sub(1)).cycle()).map(square).sum::<f64>() / chosen.len() as f64
+    };
+    // The model has one level more than this test, which gains as much as each earlier one did.
+    let of_factor = |factor: &(usize, Vec<f64>)| {
+        let (own, orders) = (mean_square(factor, reach), factor.1.len().min(2 * reach + 1).saturating_sub(3));
+        if orders == 0 { own } else { own * (own / mean_square(factor, 1)).powf(1.0 / orders as f64).min(1.0) }
     };
     Ok(ONE_CELL * ONE_CELL * factors.iter().map(of_factor).sum::<f64>())
 }

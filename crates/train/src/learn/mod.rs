@@ -1,13 +1,18 @@
 //! Turns what a fit is asked for into searches on the unit cube.
 
+mod blend;
 mod link;
 mod quantiles;
+mod series;
 mod temperature;
 
 use opticom_adapt::{Fit, Plan, Problem, fit_with_loss};
 use opticom_loss::Loss;
-use opticom_model::{Link, Objective};
+use opticom_model::{Feature, Link, Objective};
 
+pub(crate) use self::blend::Blend;
+pub(crate) use self::series::SeriesRows;
+use crate::calibrate::Doubts;
 use crate::goal::Goal;
 use crate::{Error, Monitor, Options};
 
@@ -15,6 +20,17 @@ use crate::{Error, Monitor, Options};
 pub(crate) struct Learned {
     pub fits: Vec<Fit>,
     pub link: Link,
+    /// The features of a series, which follow those of the search, and what it knows of its error.
+    pub features: Vec<Feature>,
+    pub doubts: Option<Doubts>,
+    /// The rows of a series that stands alone, if it left out rows with blanks.
+    pub whole_rows: Option<Vec<usize>>,
+}
+
+impl Learned {
+    fn new(fits: Vec<Fit>, link: Link) -> Self {
+        Self { fits, link, features: Vec::new(), doubts: None, whole_rows: None }
+    }
 }
 
 const LOG: Link = Link::Log { shift: 0.0 };
@@ -33,7 +49,7 @@ pub(crate) fn learn(
     options: &Options,
     monitor: &dyn Monitor,
 ) -> Result<Learned, Error> {
-    let with = |loss, link| Ok(Learned { fits: fit_with_loss(problem, loss, plan, monitor)?, link });
+    let with = |loss, link| Ok(Learned::new(fit_with_loss(problem, loss, plan, monitor)?, link));
     match (goal.loss, goal.power) {
         (_, Some(power)) => with(Loss::Tweedie { power: power as f32 }, LOG),
         (Objective::LogLoss, _) => {
@@ -42,12 +58,12 @@ pub(crate) fn learn(
             let target = &Vec::from_iter((0..heads).flat_map(indicators));
             let mut fits = fit_with_loss(&Problem { target, ..*problem }, loss, plan, monitor)?;
             temperature::calibrate(&mut fits, problem);
-            Ok(Learned { fits, link: Link::Identity })
+            Ok(Learned::new(fits, Link::Identity))
         }
         (Objective::Huber, _) => with(Loss::HUBER, Link::Identity),
         (Objective::Absolute | Objective::Quantile, _) => {
             quantiles::fit(problem, plan, &goal.levels, &options.tuning, monitor)
         }
-        _ => link::mean(problem, plan, &options.tuning, monitor).map(|(fit, link)| Learned { fits: vec![fit], link }),
+        _ => link::mean(problem, plan, &options.tuning, monitor).map(|(fit, link)| Learned::new(vec![fit], link)),
     }
 }

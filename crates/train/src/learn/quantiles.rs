@@ -48,7 +48,7 @@ pub(super) fn fit(
         fit.held_out.iter_mut().enumerate().for_each(|(row, own)| *own += shift + multiple * effect(row));
         add_centre(fit, &centre, multiple);
     }
-    Ok(Learned { fits, link })
+    Ok(Learned::new(fits, link))
 }
 
 fn add_centre(fit: &mut Fit, centre: &Fit, multiple: f64) {

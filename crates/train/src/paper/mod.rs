@@ -101,8 +101,12 @@ fn fit_rows(
             let sums = grids.values(block(&rows).points());
             rows.iter().zip(sums).for_each(|(&row, sum)| predictions[row] = target.mean + target.scale * sum);
         }
-        let held_out =
-            HeldOut { predictions: &predictions, audited: &vec![true; data.rows()], unseen: Default::default() };
+        let held_out = HeldOut {
+            predictions: &predictions,
+            audited: &vec![true; data.rows()],
+            unseen: Default::default(),
+            doubts: None,
+        };
         parts.spread = calibrate::spread(&parts, data, &held_out, &sample.extremes, Allowance(None), options)?;
     }
     parts.report.notes = folds.note.map(String::from).into_iter().chain(notes(&fit)).collect();

@@ -5,6 +5,7 @@ mod codes;
 mod curve;
 mod cycles;
 mod replicates;
+pub(crate) mod variables;
 mod views;
 mod weights;
 
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::classes::Classes;
 pub(crate) use self::codes::Codes;
 use self::replicates::Lattice;
-pub(crate) use self::views::{Views, points};
+pub(crate) use self::views::{Views, fenced, points, varies};
 use crate::goal::Goal;
 use crate::relation::{self, Relation};
 use crate::rows::{Population, Sample};

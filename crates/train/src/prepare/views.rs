@@ -145,7 +145,7 @@ pub(crate) fn points(features: &[Feature], rows: usize, cell: impl Fn(usize, usi
     points
 }
 
-fn varies(input: &Input) -> bool {
+pub(crate) fn varies(input: &Input) -> bool {
     let several = match &input.kind {
         InputKind::Numeric(numeric) => numeric.min < numeric.max,
         InputKind::Categorical(categorical) => categorical.labels.len() > 1,
@@ -168,7 +168,7 @@ fn finest_level(cells: &[f64]) -> u8 {
 }
 
 /// The linear warp, constant beyond the fence.
-fn fenced(numeric: &NumericInput, fence: f64, margin: f64) -> Result<Warp, InvalidModel> {
+pub(crate) fn fenced(numeric: &NumericInput, fence: f64, margin: f64) -> Result<Warp, InvalidModel> {
     let count = numeric.quantiles.len();
     let (low, high) = (numeric.quantiles[count / 20], numeric.quantiles[count - 1 - count / 20]);
     let reach = if low < high { fence * (high - low) } else { f64::INFINITY };
