@@ -16,6 +16,9 @@ const AMPLE_ROWS: usize = 4000;
 /// The ridges that the other decisions are made with.
 const FIRST_RIDGES: usize = 4;
 
+/// A linear system sheds lags for the ridges too only if that gains this much. Lesser gains may be theirs to make.
+const CANCELLATION: f64 = 4.0;
+
 struct Search<'a> {
     fitter: &'a Fitter<'a>,
     judge: &'a Judge<'a>,
@@ -52,6 +55,8 @@ pub(crate) fn best(fitter: &Fitter, judge: &Judge, suggested: &[usize], seed: u6
         fits: Vec::new(),
     };
     search.consider(linear, 0.0).then_some(())?;
+    // Surplus lags give an exact record poles that its zeros cancel. They are arbitrary, and an unstable one ruins a run.
+    search.shorter(0).into_iter().for_each(|own| _ = search.consider(own, CANCELLATION));
     let linear = (search.best.clone(), std::mem::replace(&mut search.score, f64::INFINITY), search.seen);
     if !(1..=FIRST_RIDGES).rev().any(|ridges| search.consider(Structure { ridges, ..linear.0.clone() }, 0.0)) {
         return Some(linear.0);
@@ -71,9 +76,7 @@ pub(crate) fn best(fitter: &Fitter, judge: &Judge, suggested: &[usize], seed: u6
     search.consider(Structure { is_cubic: true, ..search.best.clone() }, simpler);
     search.consider(search.best.clone().retaining(|position| suggested.contains(&position)), margin);
     for kind in [1, 0] {
-        let shorter = |own: &Structure| Some(own.shortened(record, kind)).filter(|shorter| shorter != own);
-        let all = Vec::from_iter(std::iter::successors(shorter(&search.best), shorter));
-        all.into_iter().rev().any(|own| search.consider(own, simpler));
+        search.shorter(kind).into_iter().rev().any(|own| search.consider(own, simpler));
     }
     search.consider(Structure { reads: Reads::Outputs, ..search.best.clone() }, simpler);
     search.consider(Structure { reads: Reads::Inputs, ..search.best.clone() }, tuning.preference.max(margin));
@@ -84,6 +87,12 @@ pub(crate) fn best(fitter: &Fitter, judge: &Judge, suggested: &[usize], seed: u6
 }
 
 impl Search<'_> {
+    /// The best structure with ever fewer lags of the outputs (0) or of the inputs (1).
+    fn shorter(&self, kind: usize) -> Vec<Structure> {
+        let shorter = |own: &Structure| Some(own.shortened(self.fitter.record, kind)).filter(|shorter| shorter != own);
+        std::iter::successors(shorter(&self.best), shorter).collect()
+    }
+
     /// The range of the scores so far.
     fn luck(&self) -> f64 {
         let [low, high] = [f64::min, f64::max].map(|pick| self.fits.iter().copied().fold(f64::NAN, pick));
