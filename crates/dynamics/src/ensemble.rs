@@ -47,8 +47,7 @@ pub fn identify_with(
     let moments = Moments::of(record);
     let (fitter, judge) =
         (Fitter { record, moments: &moments, tuning, should_stop }, Judge::new(record, &moments.means, tuning));
-    let suggested = Vec::from_iter((0..record.lags.len()).filter(|position| suggested.contains(position)));
-    let structure = search::best(&fitter, &judge, &suggested, seed << 8)?;
+    let structure = search::best(&fitter, &judge, suggested, seed << 8)?;
     let member = |index: usize| {
         // Members start from the last block, so that a single one is judged on what follows its rows.
         let fold = record.fold(Tuning::BLOCKS - 1 + 3 * index, Tuning::BLOCKS);
@@ -56,15 +55,14 @@ pub fn identify_with(
     };
     let members: Vec<Member> = (0..tuning.members).into_par_iter().with_max_len(1).filter_map(member).collect();
     let mut members = Vec::from_iter(judge.scores(&members).into_iter().zip(members));
-    members.iter_mut().for_each(|own| own.0 += tuning.divergence * f64::from(judge.diverges(&own.1.system)));
+    members.iter_mut().for_each(|own| own.0 += judge.divergence(&own.1.system));
     members.sort_by(|a, b| a.0.total_cmp(&b.0));
     let limit = members.get(members.len().saturating_sub(1) / 2)?.0 + Tuning::OUTLYING.ln();
     members.retain(|member| member.0 <= limit);
     // The mean of stable systems need not be stable.
     let mut system = System::mean(members.iter().map(|member| &member.1.system));
     while members.len() > 1
-        && judge.score(&system, None, &[]) + tuning.divergence * f64::from(judge.diverges(&system))
-            > members[(members.len() - 1) / 2].0
+        && judge.score(&system, None, &[]) + judge.divergence(&system) > members[(members.len() - 1) / 2].0
     {
         members.pop();
         system = System::mean(members.iter().map(|member| &member.1.system));

@@ -45,9 +45,10 @@ impl<'a> Judge<'a> {
         errors.score()
     }
 
-    /// Whether a system reaches the end of its range under stress.
-    pub fn diverges(&self, system: &System) -> bool {
-        system.trajectory(&self.stressed).iter().any(|output| (output - 0.5).abs() >= Record::REACH)
+    /// What a system's score loses if it reaches the end of its range under stress.
+    pub fn divergence(&self, system: &System) -> f64 {
+        let diverges = system.trajectory(&self.stressed).iter().any(|output| (output - 0.5).abs() >= Record::REACH);
+        self.tuning.divergence * f64::from(diverges)
     }
 
     /// For each member and output, the mean squared distance from the members' median.
@@ -58,10 +59,15 @@ impl<'a> Judge<'a> {
         for at in 0..runs.first().map_or(0, Vec::len) {
             values.clear();
             values.extend(runs.iter().map(|run| run[at]));
-            values.sort_by(f64::total_cmp);
-            let median = values[(values.len() - 1) / 2].midpoint(values[values.len() / 2]);
+            let median = median(&mut values);
             squares.iter_mut().zip(&runs).for_each(|(own, run)| own[at % count] += (run[at] - median).powi(2) / rows);
         }
         squares
     }
+}
+
+/// Sorts the values, of which there is at least one.
+pub(crate) fn median(values: &mut [f64]) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }

@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use crate::Tuning;
-use crate::judge::Judge;
+use crate::judge::{Judge, median};
 use crate::refine::Fitter;
 use crate::structure::{Reads, Structure};
 use crate::system::System;
@@ -115,12 +115,11 @@ impl Search<'_> {
         let Some(members) = parts.par_iter().map(fit).collect::<Option<Vec<_>>>() else { return false };
         // Members are judged on new rows, but only their mean shows how much averaging will gain.
         let (mut scores, mean) = (self.judge.scores(&members), System::mean(members.iter().map(|own| &own.system)));
-        scores.sort_by(f64::total_cmp);
         self.fits.extend(scores.iter().filter(|_| structure.ridges > 0));
-        let median = scores[(scores.len() - 1) / 2].midpoint(scores[scores.len() / 2]);
+        let median = median(&mut scores);
         let seen = self.judge.score(&mean, None, &[]);
         let score = median.midpoint(seen.min(median))
-            + tuning.divergence * f64::from(self.judge.diverges(&mean))
+            + self.judge.divergence(&mean)
             + tuning.parsimony * (parameters as f64).ln();
         let is_better = score < self.score - margin;
         if is_better {

@@ -16,9 +16,9 @@ impl ModelParts {
         if !self.terms().any(|term| matches!(term.grid.values(), NodeValues::Ridge(_))) {
             return Vec::new();
         }
-        let (lags, mut columns) = (self.lags.by_name(), BTreeMap::<&str, Vec<_>>::new());
+        let (origin, mut columns) = (self.lags.origins(), BTreeMap::<String, Vec<_>>::new());
         for (position, input) in self.inputs.iter().enumerate().filter(|(_, input)| input.numeric().is_some()) {
-            let (column, steps) = lags.get(&input.name).map_or((&input.name, 0), |lag| (&lag.column, lag.steps));
+            let (column, steps) = origin(&input.name);
             columns.entry(column).or_default().push((std::cmp::Reverse(steps), position));
         }
         let ordered = |mut own: Vec<(_, usize)>| {

@@ -68,6 +68,12 @@ impl Lags {
         self.terms.iter().map(|lag| (lag.name(), lag)).collect()
     }
 
+    /// A function from an input's name to its column and its steps back, which are 0 unless it is a lag.
+    pub fn origins(&self) -> impl Fn(&str) -> (String, usize) {
+        let lags = self.by_name();
+        move |name| lags.get(name).map_or((name.to_owned(), 0), |lag| (lag.column.clone(), lag.steps))
+    }
+
     /// The separate time series of a table.
     pub fn runs(&self, table: &Table) -> Result<Runs, NameError> {
         match self.group.as_deref().map(|name| table.column(name)) {

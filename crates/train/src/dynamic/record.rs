@@ -21,7 +21,7 @@ pub(super) struct Steps {
     pub record: Record,
 }
 
-pub(super) fn targets<'d>(data: &'d Dataset) -> Vec<(&'d String, &'d [f64])> {
+fn targets<'d>(data: &'d Dataset) -> Vec<(&'d String, &'d [f64])> {
     let further = data.further_targets.iter().map(|own| (&own.name, &own.values[..]));
     [(&data.target_name, &data.target[..])].into_iter().chain(further).collect()
 }
@@ -29,8 +29,7 @@ pub(super) fn targets<'d>(data: &'d Dataset) -> Vec<(&'d String, &'d [f64])> {
 impl Steps {
     /// `codes` are the values of targets that mean "missing". `None` if most rows lack a number, or nothing varies.
     pub fn new(all: &Dataset, codes: &[f64]) -> Result<Option<Self>, Error> {
-        let (lags, outputs) = (all.lags.by_name(), targets(all));
-        let source = |name: &String| lags.get(name).map_or((name.clone(), 0), |lag| (lag.column.clone(), lag.steps));
+        let (source, outputs) = (all.lags.origins(), targets(all));
         let output_of = |name: &String| outputs.iter().position(|own| *own.0 == source(name).0);
         let numbers = all.inputs.columns().iter().filter_map(|own| Some((own.values.numbers()?, output_of(&own.name))));
         let numbers = Vec::from_iter(numbers.filter(|own| own.0.iter().any(|x| !x.is_nan())));

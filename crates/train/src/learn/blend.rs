@@ -1,6 +1,6 @@
 //! Weighs a series against the grids by their held-out values.
 
-use opticom_adapt::{Fit, Plan, folds, share_by_evidence};
+use opticom_adapt::{Plan, folds, share_by_evidence};
 use opticom_grid::{Grid, GridSum, Points, Term};
 use opticom_loss::Loss;
 use opticom_model::{Input, Link, Rows};
@@ -48,7 +48,8 @@ impl Blend<'_> {
             if let Some(own) =
                 series.take_if(|own| own.rows.len() == data.rows() && lead(&pilot, own) > tuning.series_lead)
             {
-                return self.blended(pilot, own, 1.0);
+                let rows = own.rows.clone();
+                return Ok(self.blended(pilot, own, &rows, 1.0));
             }
         }
         let grids = search(plan)?;
@@ -66,12 +67,13 @@ impl Blend<'_> {
 
         // Rows with a blank err more, and would hide how good the series is on the others.
         let is_blend = grids.link == series.link;
-        let all = self.pairs(&grids, series.link, &self.all_rows(&series)?);
+        let rows = self.all_rows(&series)?;
+        let all = self.pairs(&grids, series.link, &rows);
         let [own, overall] =
             [&self.pairs(&grids, series.link, &series.rows), &all].map(|own| self.share(own, is_blend));
         let share =
             if all.square(data, own) <= Tuning::BLANK_TOLERANCE * all.square(data, overall) { own } else { overall };
-        if share == 0.0 { Ok(grids) } else { self.blended(grids, series, share) }
+        Ok(if share == 0.0 { grids } else { self.blended(grids, series, &rows, share) })
     }
 
     fn pairs(&self, grids: &Learned, link: Link, rows: &[(usize, f64, f64)]) -> Pairs {
@@ -115,9 +117,10 @@ impl Blend<'_> {
         Ok(all.into_iter().flatten().collect())
     }
 
-    fn blended(&self, mut learned: Learned, series: Proposal, share: f64) -> Result<Learned, Error> {
-        let (rows, fit): (_, &mut Fit) = (self.all_rows(&series)?, &mut learned.fits[0]);
-        fit.held_out.iter_mut().zip(&rows).for_each(|(score, own)| *score = (1.0 - share) * *score + share * own.1);
+    /// `rows` are [all](Self::all_rows).
+    fn blended(&self, mut learned: Learned, series: Proposal, rows: &[(usize, f64, f64)], share: f64) -> Learned {
+        let fit = &mut learned.fits[0];
+        fit.held_out.iter_mut().zip(rows).for_each(|(score, own)| *score = (1.0 - share) * *score + share * own.1);
         fit.grids.terms.iter_mut().for_each(|term| term.coefficient *= 1.0 - share);
         fit.offset *= 1.0 - share;
         if share == 1.0 {
@@ -139,7 +142,7 @@ impl Blend<'_> {
         let inflation = rows.iter().map(|own| (1.0 + share * share * (own.2 * own.2 - 1.0)).sqrt()).collect();
         let features = series.features;
         let doubts = (!draws.terms.is_empty()).then(|| Doubts { features: features.clone(), draws, inflation });
-        Ok(Learned { link: series.link, features, doubts, whole_rows, ..learned })
+        Learned { link: series.link, features, doubts, whole_rows, ..learned }
     }
 }
 

@@ -9,10 +9,8 @@ pub(super) fn write(source: &mut Source, model: &Model, indices: &mut Vec<usize>
     if model.lags.terms.is_empty() || model.inputs.is_empty() || model.classes().is_some() || model.exposure.is_some() {
         return source.define("HISTORY", 0);
     }
-    let (lags, targets) = (model.lags.by_name(), model.targets());
-    let origin =
-        |input: &Input| lags.get(&input.name).map_or((input.name.clone(), 0), |lag| (lag.column.clone(), lag.steps));
-    let origins = Vec::from_iter(model.inputs.iter().map(origin));
+    let (origin, targets) = (model.lags.origins(), model.targets());
+    let origins = Vec::from_iter(model.inputs.iter().map(|input| origin(&input.name)));
     let mut columns = Vec::from_iter(targets.iter().copied());
     for (column, _) in &origins {
         columns.extend((!columns.contains(&column.as_str())).then_some(column.as_str()));
