@@ -72,7 +72,7 @@ impl Tuning {
     /// The most rows that one fold holds out.
     pub(crate) const HELD_OUT_ROWS: usize = 8192;
     /// The most parameters, whose normal equations are dense.
-    pub(crate) const PARAMETERS: usize = 700;
+    pub const PARAMETERS: usize = 700;
     /// The power of the one-step error in a score, beside that of the free run. A chaotic or a randomly driven system
     /// has no good free run, and must not be replaced by its mean.
     pub(crate) const ONE_STEP: f64 = 0.2;

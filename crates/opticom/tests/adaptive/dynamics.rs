@@ -114,3 +114,14 @@ fn a_size_limit_and_the_thread_count_are_kept() {
     assert!(bytes[0] == bytes[1] && bytes[0].len() <= 4096);
     assert_below(Run::of(pendulum, 1, 600, 4.0, 9).error(&opticom::io::decode_model(&bytes[0]).unwrap()), 0.03);
 }
+
+#[test]
+fn a_column_of_many_labels_leaves_the_fit_to_grids() {
+    let mut columns = Run::of(pendulum, 1, 4000, 4.0, 10).table().into_columns();
+    columns.insert(0, Column::numeric("batch", (0..4000).map(|row| f64::from(row * 37 % 400))));
+    let roles = Roles { categorical: vec!["batch".into()], lags: vec!["2".parse().unwrap()], ..Roles::default() };
+    let data = Dataset::from_table(Table::new(columns).unwrap(), &roles).unwrap();
+    let model = opticom::fit(&data, &Options { effort: opticom::Effort::Fast, ..Options::default() }).unwrap();
+    assert_eq!(model.report.free_run_rmse, None);
+    assert_below(model.report.estimated_rmse.unwrap(), 0.2 * model.report.target_deviation);
+}

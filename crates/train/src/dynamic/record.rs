@@ -27,7 +27,8 @@ fn targets<'d>(data: &'d Dataset) -> Vec<(&'d String, &'d [f64])> {
 }
 
 impl Steps {
-    /// `codes` are the values of targets that mean "missing". `None` if most rows lack a number, or nothing varies.
+    /// `codes` are the values of targets that mean "missing". `None` if most rows lack a number, if nothing varies,
+    /// or if the labels are too many.
     pub fn new(all: &Dataset, codes: &[f64]) -> Result<Option<Self>, Error> {
         let (source, outputs) = (all.lags.origins(), targets(all));
         let output_of = |name: &String| outputs.iter().position(|own| *own.0 == source(name).0);
@@ -45,6 +46,11 @@ impl Steps {
         rows.sort_by_key(|&row| all.groups.as_ref().map(|groups| groups[row]));
         let data = all.select(&rows);
         let (inputs, outputs) = (describe(&data.inputs, data.weights()), targets(&data));
+        // Indicators take memory in the square of their number, and so many could not be fitted.
+        let indicators = inputs.iter().filter_map(|own| Some(variables::indicator_count(own, own.categorical()?)));
+        if indicators.sum::<usize>() > opticom_dynamics::Tuning::PARAMETERS {
+            return Ok(None);
+        }
 
         // The lags of a column share its scale, and the targets are the first signals.
         let mut ranges = HashMap::<String, [f64; 2]>::new();
