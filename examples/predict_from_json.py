@@ -99,10 +99,20 @@ def bound(model: Json, name: str, default: float) -> float:
     return default if model["output"][name] is None else float(model["output"][name])
 
 
+def linked(output: Json, score: float) -> float:
+    if output["link"] != "learned":
+        return float(math.exp(score) - output["shift"] if output["link"] == "log" else score)
+    knots, slopes, value = (output["curve"][name] for name in ("knots", "slopes", "start"))
+    for k in range(len(knots) - 1):
+        width = knots[k + 1] - knots[k]
+        inside = min(max(score - knots[k], 0), width)
+        value += inside * (slopes[k] + (slopes[k + 1] - slopes[k]) * inside / (2 * width))
+    return float(value + slopes[0] * min(score - knots[0], 0) + slopes[-1] * max(score - knots[-1], 0))
+
+
 def held(model: Json, row: list[float | None]) -> float:
     at, output = coordinates(model["features"], row), model["output"]
-    total: float = output["offset"] + sum(term(grid, at) for grid in model["grids"])
-    value: float = math.exp(total) - output["shift"] if output["link"] == "log" else total
+    value = linked(output, output["offset"] + sum(term(grid, at) for grid in model["grids"]))
     return min(max(value, bound(model, "floor", -math.inf)), bound(model, "ceiling", math.inf))
 
 

@@ -1,4 +1,4 @@
-"""Accuracy and speed beside other libraries, on the Friedman sets and a folder of tables.
+"""Accuracy and speed beside other libraries, on the Friedman sets and folders of tables.
 
 Each result is kept, so a run that was stopped goes on where it ended, and after a change to opticom only opticom runs
 again. The report shows every kept result of the chosen sets.
@@ -11,6 +11,7 @@ import sys
 import time
 import warnings
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -80,33 +81,33 @@ def measure(name: str, data: sets.Split, contender: str, threads: int, split: in
 def main() -> None:
     parser = argparse.ArgumentParser("cargo xtask peers", description=__doc__)
     add = parser.add_argument
-    add("tables", nargs="?", type=Path, help="a folder of .csv or .csv.gz files, each with its target last")
+    add("tables", nargs="*", type=Path, help="folders of .csv or .csv.gz files, each with its target last")
     add("--task", choices=list(ERRORS), help="default: classes if the targets are labels, and else regression")
     add("--sets", type=lambda text: text.split(","), help="names such as friedman1,concrete (default: all)")
     add("--peers", type=some_of(CONTENDERS), default=list(CONTENDERS), help=f"some of {', '.join(CONTENDERS)}")
     add("--threads", type=numbers, default=[1], help="such as 1,2 (default: 1)")
-    add("--split", type=int, default=0, help="the seed of the split (default: 0)")
+    add("--splits", type=int, default=1, help="the splits to average over (default: 1)")
     add("--again", action="store_true", help="measure even what has a kept result")
     add("--results", type=Path, help="where results are kept (default: under target/)")
     add("--docs", action="store_true", help="write the report into docs/benchmarks.md, and its plot beside it")
     args = parser.parse_args()
-    files = sets.tables_in(args.tables) if args.tables else {}
+    files = dict(sorted(own for folder in args.tables for own in sets.tables_in(folder).items()))
     if args.tables and not files:
-        parser.error(f"{args.tables} has no .csv or .csv.gz file")
+        parser.error("the folders have no .csv or .csv.gz file")
     task: Task = args.task or (sets.task_of(next(iter(files.values()))) if files else "regression")
     section = "peers" if task == "regression" else task
     known = [*files, *sets.FRIEDMAN] if task == "regression" else list(files)
     if not set(names := args.sets or known) <= set(known):
         parser.error(f"the sets are {','.join(known)}")
 
-    results = Results(args.results or TARGET / f"{section}.jsonl", args.split)
-    for name in names:
-        data = sets.table(files[name], args.split, task) if name in files else sets.friedman(name, args.split)
+    results = Results(args.results or TARGET / f"{section}.jsonl", args.splits)
+    for name, split in product(names, range(args.splits)):
+        data = sets.table(files[name], split, task) if name in files else sets.friedman(name, split)
         for threads in args.threads:
             for contender in [peer for peer in args.peers if task in CONTENDERS[peer].tasks]:
-                kept = results.get(name, contender, threads)
+                kept = results.on_split(name, contender, threads, split)
                 if args.again or kept is None or (kept.version, kept.data) != (version(contender), digest(data)):
-                    results.add(result := measure(name, data, contender, threads, args.split))
+                    results.add(result := measure(name, data, contender, threads, split))
                     line = f"{name}, {contender}, {threads} threads: {result.error:.5g} in {result.fit_seconds:.2f} s"
                     print(line, file=sys.stderr)
 

@@ -1,7 +1,7 @@
 """The tables of the comparison. Figures over several sets are geometric means."""
 
 from collections.abc import Callable, Sequence
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from .contenders import CONTENDERS
 from .results import Result, Results
@@ -49,7 +49,8 @@ class Report:
     def markdown(self, picture: str | None) -> str:
         parts = [f"![Error against fit time]({picture})"] if picture else []
         if self.contenders(self.tables):
-            parts += [f"Over {len(self.tables)} tables:", self._summary()]
+            splits = f", each the mean of {self._results.splits} splits" * (self._results.splits > 1)
+            parts += [f"Over {len(self.tables)} tables{splits}:", self._summary()]
             parts += [f"Test {self._error} on each table, with the least in bold:", self._errors()]
         if self.of("opticom", self.tables):
             parts += ["opticom at its defaults, on each table:", self._details()]
@@ -62,23 +63,29 @@ class Report:
         return "\n\n".join(parts)
 
     def _summary(self) -> str:
-        names, peers = self.tables, [contender for contender in CONTENDERS if not is_ours(contender)]
+        names = self.tables
+
+        def gains(contender: str, value: Callable[[Result], float]) -> str:
+            pairs = zip(self.of(contender, names), self.of(YARDSTICK, names), strict=False)
+            ratios = [value(own) / value(rival) for own, rival in pairs]
+            return f"{figure(geometric_mean(ratios))} ({figure(min(ratios))})" if ratios else "-"
 
         def row(contender: str) -> list[str]:
-            ratios, best = self.over(contender, [YARDSTICK], names), self.over(contender, peers, names)
-            errors = [geometric_mean(ratios), max(ratios)] if ratios else []
+            ratios = self.over(contender, [YARDSTICK], names)
+            errors = [median(ratios), max(ratios), geometric_mean(ratios)] if ratios else []
             times = [self.mean(contender, names, lambda result: result.seconds, n) for n in self.threads]
             return [
                 CONTENDERS[contender].title,
-                *([f"{ratio:.3f}" for ratio in errors] or ["-", "-"]),
-                f"{geometric_mean(best):.3f}" if best else "-",
+                *([f"{ratio:.3f}" for ratio in errors] or ["-"] * 3),
                 *map(figure, times),
-                figure(self.mean(contender, names, lambda result: result.rows_per_second / 1e6)),
+                gains(contender, lambda result: 1 / result.seconds),
+                gains(contender, lambda result: result.rows_per_second),
             ]
 
         times = [f"Fit, s, {n} thread{'s' * (n > 1)}" for n in self.threads]
-        header = ["", "Error over CatBoost's", "On its worst table", "Over each table's best peer", *times]
-        return markdown([*header, "Prediction, million rows/s"], map(row, self.contenders(names)))
+        speeds = [f"{what} speed over CatBoost's (least)" for what in ("Fit", "Prediction")]
+        header = ["", "Error over CatBoost's: median", "worst", "mean", *times, *speeds]
+        return markdown(header, map(row, self.contenders(names)))
 
     def _errors(self) -> str:
         contenders = self.contenders(self.tables)

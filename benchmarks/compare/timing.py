@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import catboost
 import lightgbm
@@ -26,6 +26,8 @@ from .shared import TARGET, figure, least_seconds, machine, markdown, numbers, p
 from .tasks import Floats
 
 OPERATIONS = ["fit", "fit-fast", "predict", "one-row", "gradient", "contributions", "explain", "load", "save"]
+LOSSES: dict[str, Any] = {f"fit-{loss}": loss for loss in ("gamma", "huber", "quantile")}
+OPERATIONS += LOSSES
 # One-row predictions go through this many different rows, as in `benchmarks/src/main.rs`.
 SINGLE_ROWS = 200
 
@@ -93,6 +95,7 @@ def through_command(case: Case, operations: Sequence[str]) -> dict[str, float]:
         "contributions": ["predict", model, table, "-o", out, "--contributions"],
         "explain": ["explain", model, "-o", out],
         "load": ["inspect", model],
+        **{name: ["fit", table, "-o", out, "--loss", loss] for name, loss in LOSSES.items()},
     }
 
     def run(words: list[str | Path]) -> None:
@@ -115,6 +118,7 @@ def through_python(case: Case, operations: Sequence[str]) -> dict[str, float]:
         "explain": model.explain,
         "load": lambda: load(file),
         "save": lambda: model.save(file),
+        **{name: partial(OpticomRegressor(n_jobs=case.threads, loss=loss).fit, X, case.y) for name, loss in LOSSES.items()},
     }
     return case.timed(work, operations)
 

@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use opticom::explain::{Contributor, explain, html_report};
-use opticom::model::Rows;
+use opticom::model::{Objective, Rows};
 use opticom::{Dataset, Effort, Options, Roles, load_model, save_model};
 
 type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
@@ -14,6 +14,7 @@ type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
 const BUDGET: Duration = Duration::from_millis(500);
 /// One-row predictions go through this many different rows, so that neither caches nor branch prediction flatter them.
 const SINGLE_ROWS: usize = 200;
+const LOSSES: [Objective; 3] = [Objective::Gamma, Objective::Huber, Objective::Quantile];
 
 /// The least time of as many runs as fit the budget.
 fn seconds<T, E: Error + Send + Sync + 'static>(mut work: impl FnMut() -> Result<T, E>) -> Outcome<f64> {
@@ -33,6 +34,9 @@ fn time(table: &str, path: &str, operations: &[String]) -> Outcome<()> {
         let seconds = match operation.as_str() {
             "fit" => seconds(|| opticom::fit(&data, &Options::default()))?,
             "fit-fast" => seconds(|| opticom::fit(&data, &fast))?,
+            name if let Some(loss) = LOSSES.into_iter().find(|own| name.strip_prefix("fit-") == Some(own.name())) => {
+                seconds(|| opticom::fit(&data, &Options { loss: Some(loss), ..Options::default() }))?
+            }
             "predict" => seconds(|| model.predict(inputs))?,
             "one-row" => {
                 let rows = Rows::of(&model, inputs)?;

@@ -22,6 +22,8 @@ Floats: TypeAlias = NDArray[np.float64]
 
 # Up to this size, one copy of a pandas frame takes less time than visiting its columns.
 _FEW_ROWS = 2000
+# Up to this one, so does a copy into Python objects.
+_SINGLE_ROWS = 16
 _NUMBER_KINDS = frozenset("biuf")
 
 
@@ -68,6 +70,8 @@ class Source:
                     _add_array(frame, name, column, name in labels)
         elif len(data) <= _FEW_ROWS and not labels and all(_is_plain(dtype) for dtype in data.dtypes.tolist()):
             frame.add_numbers(names, _doubles(data.to_numpy(np.float64)))
+        elif labels and 0 < len(data) <= _SINGLE_ROWS:
+            _add_cells(frame, data, names, labels, wanted)
         else:
             frame.add_numbers([], np.empty((len(data), 0)))
             for name, (_, series) in zip(names, data.items(), strict=True):
@@ -198,6 +202,24 @@ def _add_array(frame: Frame, name: str, column: NDArray[Any], as_labels: bool) -
         frame.add_text(name, codes, [str(cell) for cell in known][1:], as_labels)
     else:
         frame.add_numbers([name], _doubles(column)[:, None])
+
+
+def _add_cells(
+    frame: Frame, data: Any, names: Sequence[str], labels: Collection[str], wanted: Collection[str] | None
+) -> None:
+    """Add a pandas frame of a few rows. Only columns of neither plain numbers nor strings become a Series."""
+    frame.add_numbers([], np.empty((len(data), 0)))
+    columns = zip(names, data.dtypes.tolist(), data.to_numpy(object).T.tolist(), strict=True)
+    for position, (name, dtype, cells) in enumerate(columns):
+        if wanted is not None and name not in wanted:
+            continue
+        if _is_plain(dtype) and name not in labels:
+            frame.add_numbers([name], np.array(cells, np.float64)[:, None])
+        elif name in labels and all(type(cell) is str for cell in cells):
+            texts = list(dict.fromkeys(cells))
+            frame.add_text(name, np.array([texts.index(cell) for cell in cells], np.int64), texts, True)
+        else:
+            _add_series(frame, name, data.iloc[:, position], name in labels)
 
 
 def _add_series(frame: Frame, name: str, series: Any, as_labels: bool) -> None:

@@ -33,6 +33,8 @@ enum Task {
     CheckInstall(install::Args),
     /// Compare accuracy and speed with CatBoost, LightGBM, XGBoost, EBM and a neural network
     Peers(compare::Args),
+    /// Compare fits to jumps and saturation with boosted trees, and measure what more rows gain
+    Shapes(compare::Args),
     /// Compare fits to a few runs of smooth functions with a Gaussian process
     Surrogates(compare::Args),
     /// Measure the free runs of dynamic systems, beside polynomial NARX models
@@ -68,6 +70,7 @@ fn main() -> ExitCode {
         Task::Lint => checks::lint(),
         Task::CheckInstall(args) => install::run_all(&args),
         Task::Peers(args) => compare::run_script("peers", &args),
+        Task::Shapes(args) => compare::run_script("shapes", &args),
         Task::Surrogates(args) => compare::run_script("surrogates", &args),
         Task::Dynamics(args) => compare::run_script("dynamics", &args),
         Task::Controller(args) => compare::run_script("controller", &args),

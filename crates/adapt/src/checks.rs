@@ -41,7 +41,7 @@ pub enum ProblemError {
     Group(usize),
     /// The plan or the loss is wrong.
     #[error(
-        "a plan needs a search and a finite amount of work, and each output a valid loss; softmax is for all or none"
+        "a plan needs a search (only one if it learns a link) and a finite amount of work, and each output a valid loss; softmax is for all or none"
     )]
     Settings,
 }
@@ -56,7 +56,11 @@ pub(crate) fn check(problem: &Problem, losses: &[Loss], plan: &Plan) -> Result<(
     }
     let has_work = [plan.narrow_work, plan.wide_work].iter().all(|work| work.is_finite() && *work >= 0.0);
     let is_valid = |loss: &Loss| loss.accepts(1.0) && (*loss == Loss::Softmax) == (losses[0] == Loss::Softmax);
-    if plan.searches == 0 || !has_work || !losses.iter().all(is_valid) {
+    if plan.searches == 0
+        || (plan.learns_link && plan.searches.max(plan.most_searches) > 1)
+        || !has_work
+        || !losses.iter().all(is_valid)
+    {
         return Err(ProblemError::Settings);
     }
     let mut mains = foldhash::HashMap::<usize, usize>::default();

@@ -1,6 +1,7 @@
 //! Runs a plan's searches and averages them into one model.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use opticom_assemble::Monitor;
 use opticom_grid::{Grid, GridSum, Term};
@@ -74,20 +75,26 @@ pub fn fit_with_losses(
         outputs().zip(&units).flat_map(|(all, units)| all.iter().map(|&y| units.target(y))).collect();
 
     let progress = Progress::new(plan, monitor);
-    let run = |index: usize| {
+    let run = |index: usize, nodes: usize| {
         if index > 0 && progress.should_stop() {
             return None;
         }
         let state = State::new(*problem, losses, Split::new(problem, plan, index), &targets, &plan.tuning);
-        let mut search = Search::new(state, plan, index, &progress);
+        let mut search = Search::new(state, plan, index, nodes, &progress);
         narrow::run(&mut search);
         wide::run(&mut search);
-        Some(search.state)
+        Some((search.state, (search.spent, nodes - search.budget.left * losses.len())))
     };
-    let mut states: Vec<State> = Vec::new();
-    for searches in Vec::from_iter(0..plan.searches).chunks(plan.searches_at_once(problem)) {
-        states.par_extend(searches.par_iter().copied().with_max_len(1).filter_map(run));
-    }
+    let run_all = |indices: Range<usize>, nodes: usize| {
+        let (mut all, each) = (Vec::new(), nodes / indices.len().max(1));
+        for wave in Vec::from_iter(indices).chunks(plan.searches_at_once(problem)) {
+            all.par_extend(wave.par_iter().with_max_len(1).filter_map(|&index| run(index, each)));
+        }
+        all.into_iter().unzip()
+    };
+    let (mut states, used): (Vec<State>, Vec<(f64, usize)>) = run_all(0..plan.searches, plan.max_nodes);
+    let (work, nodes) = used.iter().fold((0.0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
+    states.extend(run_all(plan.searches..plan.affordable_searches(work, nodes), plan.max_nodes - nodes).0);
     if progress.was_stopped() {
         // Searches that had hardly begun would spoil the average.
         states.sort_by(|a, b| a.noise().total_cmp(&b.noise()));

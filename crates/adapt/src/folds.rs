@@ -44,3 +44,9 @@ pub fn renumber(groups: impl Iterator<Item = u32> + Clone) -> (Vec<u32>, usize) 
     present.dedup();
     (groups.map(|group| present.partition_point(|&other| other < group) as u32).collect(), present.len())
 }
+
+/// About `wanted` of so many rows, in their order, or all if there are no more. A larger sample holds each smaller one.
+pub fn sample(rows: usize, wanted: usize) -> Vec<usize> {
+    let share = (u64::MAX / rows.max(1) as u64).saturating_mul(wanted as u64);
+    (0..rows).filter(|&row| rows <= wanted || key(0, row as u64) <= share).collect()
+}

@@ -26,7 +26,7 @@ pub(crate) fn narrow_values(grid: &Grid) -> Option<&[f64]> {
 }
 
 /// The time that a grid adds to a row's prediction, in about processor cycles.
-fn prediction_cost(shape: &Shape) -> f64 {
+pub(crate) fn prediction_cost(shape: &Shape) -> f64 {
     let corners = 1 << shape.lines().len();
     let look_up = if shape.nodes() == corners { 0.3 + corners as f64 / 16.0 } else { 1.5 + 0.55 * corners as f64 };
     look_up + 0.6 * shape.axes().len() as f64 + shape.nodes() as f64 * 1e-3

@@ -2,7 +2,7 @@
 
 use opticom_grid::Shape;
 
-use crate::merge::join;
+use crate::merge::{join, prediction_cost};
 
 /// A grid's axes take about as much of a model file as this many nodes.
 pub(crate) const NODES_PER_GRID: usize = 8;
@@ -22,6 +22,12 @@ impl NodeBudget {
     fn price(&self, shape: &Shape) -> usize {
         let holds = |host: &Shape| host.nodes() >= shape.nodes() && join(host, shape).as_ref() == Some(host);
         if self.shapes.iter().any(holds) { 0 } else { shape.nodes() + NODES_PER_GRID }
+    }
+
+    /// About the time that a grid would add to a prediction, once it is merged.
+    pub fn added_cost(&self, shape: &Shape) -> f64 {
+        let within = |host: &Shape| Some(prediction_cost(&join(host, shape)?) - prediction_cost(host));
+        self.shapes.iter().filter_map(within).fold(prediction_cost(shape), f64::min)
     }
 
     /// Whether `share` can pay for the shapes. If so, it does.

@@ -14,6 +14,13 @@ pub enum Role {
     LowEnd,
     /// A view that magnifies the high end.
     HighEnd,
+    /// A step from 0 to 1 where the target jumps.
+    Step {
+        /// The [rules](crate::rules) that hold only below it, one bit each.
+        below: u64,
+        /// Those that hold only above it.
+        above: u64,
+    },
 }
 
 /// What the function must do along a coordinate. An input with a constraint has one view, which is a line.

@@ -13,7 +13,10 @@ use crate::output::Output;
 use crate::state::State;
 
 const FEWEST_ROWS: usize = 500;
-const MAX_ROWS: usize = 20_000;
+const AMPLE_ROWS: usize = 20_000;
+/// The most inputs that are compared with each other, and the share of its own that any is taken to have.
+const COMPARED: usize = 128;
+const LEAST_NOVELTY: f64 = 1e-4;
 /// Products that one task tests.
 const TASK_PRODUCTS: usize = 64;
 
@@ -41,7 +44,9 @@ impl Screen {
     pub fn new(state: &State, work: f64, bytes: usize) -> Self {
         let coordinates: Vec<usize> = state.problem.mains().collect();
         let numbers = (bytes / size_of::<f32>()).min((0.625 * work) as usize);
-        let wanted = (numbers / (DEGREES * coordinates.len().max(1))).clamp(FEWEST_ROWS, MAX_ROWS);
+        // Beyond ample rows, more are worth it only while every triple is affordable.
+        let most = AMPLE_ROWS.max(work as usize / (DEGREES * coordinates.len().max(1)).pow(2) * 2 / 3);
+        let wanted = (numbers / (DEGREES * coordinates.len().max(1))).clamp(FEWEST_ROWS, most);
         let held_out: Vec<usize> = (0..state.rows()).filter(|&row| state.split.held_out_weight(row) > 0.0).collect();
         let count = wanted.min(held_out.len());
         let rows: Vec<usize> = (0..count).map(|i| held_out[i * held_out.len() / count]).collect();
@@ -62,7 +67,8 @@ impl Screen {
 
     /// What stands out from chance. `rank` gives each coordinate's importance so far: where not all products can be
     /// tested, important inputs go first.
-    pub fn run(&self, state: &State, rank: impl Fn(usize) -> f64) -> Vec<Finding> {
+    /// A `thorough` run also tests triples of higher degree, where it can afford all of them.
+    pub fn run(&self, state: &State, thorough: bool, rank: impl Fn(usize) -> f64) -> Vec<Finding> {
         let inputs = self.coordinates.len();
         let mut order = Vec::from_iter(0..inputs);
         order.sort_by(|&a, &b| rank(self.coordinates[b]).total_cmp(&rank(self.coordinates[a])));
@@ -72,12 +78,42 @@ impl Screen {
         let degrees = (1..=DEGREES).rev().find(|&degrees| affordable(degrees) >= degrees * inputs).unwrap_or(1);
         let singles = order.iter().flat_map(|&a| (0..degrees).map(move |degree| vec![degree * inputs + a]));
         let order = &order;
-        let pairs = (1..inputs).flat_map(|a| (0..a).map(move |b| vec![order[a], order[b]]));
-        let (singles, pairs) = (singles.take(affordable(degrees)).collect(), pairs.take(affordable(1)).collect());
-        let orders: [(Vec<_>, _); 3] = [(vec![Vec::new()], DEGREES), (singles, degrees), (pairs, 1)];
+        let fits = |&own: &usize| thorough && affordable(own) >= (own * inputs).pow(2) / 2;
+        let joint = (1..=DEGREES).rev().find(fits).unwrap_or(1);
+        let of_pair = |a: usize, b: usize| {
+            (0..joint * joint).map(move |at| vec![at / joint * inputs + order[a], at % joint * inputs + order[b]])
+        };
+        let pairs = (1..inputs).flat_map(|a| (0..a).flat_map(move |b| of_pair(a, b)));
+        let (singles, pairs) = (singles.take(affordable(degrees)).collect(), pairs.take(affordable(joint)).collect());
+        let orders: [(Vec<_>, _); 3] = [(vec![Vec::new()], DEGREES), (singles, degrees), (pairs, joint)];
         let of_output =
             |output| orders.iter().flat_map(move |(prefixes, degrees)| self.test(state, output, prefixes, *degrees));
         state.outputs.iter().flat_map(of_output).collect()
+    }
+
+    /// For each main coordinate, the share of its variance that no more relevant one explains. Without it, near copies of one
+    /// strong input would take every place in a round. They are ranked by a Cholesky factorisation that pivots on
+    /// `relevance · share`.
+    pub fn novelty(&self, relevance: impl Fn(usize) -> f64) -> Vec<(usize, f64)> {
+        let mut order = Vec::from_iter(0..self.coordinates.len());
+        order.sort_by(|&a, &b| relevance(self.coordinates[b]).total_cmp(&relevance(self.coordinates[a])));
+        order.truncate(COMPARED.min(self.rows.len() / 4));
+        let step = self.rows.len().div_ceil(2 * FEWEST_ROWS).max(1) as isize;
+        let lines = self.contrasts.slice(s![.., ..;step]).select(ndarray::Axis(0), &order);
+        let mut left = lines.dot(&lines.t());
+        let (squares, mut open) = (left.diag().to_owned(), Vec::from_iter(0..order.len()));
+        let mut shares = Vec::new();
+        while !open.is_empty() {
+            let share = |i: usize| f64::from(left[(i, i)] / squares[i]).max(LEAST_NOVELTY);
+            let worth = |at: &usize| share(open[*at]) * (relevance(self.coordinates[order[open[*at]]]) + 1e-30);
+            let next = open.remove((0..open.len()).max_by(|a, b| worth(a).total_cmp(&worth(b))).unwrap_or(0));
+            shares.push((self.coordinates[order[next]], share(next)));
+            if share(next) > LEAST_NOVELTY {
+                let pivot = left.row(next).to_owned();
+                open.iter().for_each(|&i| left.row_mut(i).scaled_add(-pivot[i] / pivot[next], &pivot));
+            }
+        }
+        shares
     }
 
     /// Tests each product of contrasts in `prefixes`, times each contrast of the first `degrees`.

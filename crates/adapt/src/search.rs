@@ -28,16 +28,23 @@ pub(crate) struct Search<'a> {
     /// One for each input.
     pub importances: Vec<Importance>,
     pub budget: NodeBudget,
+    /// The work of all its stages.
+    pub spent: f64,
 }
 
 impl<'a> Search<'a> {
-    /// The `index`-th search of a plan.
-    pub fn new(state: State<'a>, plan: &'a Plan, index: usize, progress: &'a Progress) -> Self {
+    /// The `index`-th search of a plan, which may store so many nodes.
+    pub fn new(state: State<'a>, plan: &'a Plan, index: usize, nodes: usize, progress: &'a Progress) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(plan.seed);
         rng.set_stream(!(index as u64));
         let importances = vec![Importance::default(); state.problem.inputs()];
-        let budget = NodeBudget::new(plan.max_nodes / plan.searches / state.outputs.len());
-        Self { state, plan, rng, progress, importances, budget }
+        let budget = NodeBudget::new(nodes / state.outputs.len());
+        Self { state, plan, rng, progress, importances, budget, spent: 0.0 }
+    }
+
+    pub fn spend(&mut self, work: f64, trials: usize) {
+        self.spent += work;
+        self.progress.add(work, trials);
     }
 
     /// The importance of the input that a coordinate shows.
@@ -69,7 +76,7 @@ impl<'a> Progress<'a> {
         Self { monitor, total, work: 0.into(), trials: 0.into(), stopped: false.into() }
     }
 
-    pub fn add(&self, work: f64, trials: usize) {
+    fn add(&self, work: f64, trials: usize) {
         self.trials.fetch_add(trials as u64, Relaxed);
         let done = self.work.fetch_add(work as u64, Relaxed) + work as u64;
         self.monitor.progress("searching for grids", done.min(self.total), self.total);

@@ -13,7 +13,7 @@ use crate::lanes::Split;
 use crate::output::{Output, TASK_ROWS, add_multiple, add_solutions};
 use crate::step::Line;
 use crate::trial::{Solution, Trial};
-use crate::{Problem, Tuning};
+use crate::{Problem, Tuning, link};
 
 /// w is a row's weight, and g and h are the loss's derivatives.
 pub(crate) struct State<'a> {
@@ -88,6 +88,21 @@ impl<'a> State<'a> {
             .for_each(|own| add_multiple(&mut lanes, (self.outputs.len() as f32).recip(), &own.hessians));
         self.hessians = Hessians::new(lanes, &self.split.classes);
         true
+    }
+
+    /// Lets each output [learn its link](link::bent). Returns whether any changed.
+    pub fn learn_links(&mut self, least_gain: f64) -> bool {
+        let mut changed = false;
+        for output in &mut self.outputs {
+            if let Some(loss) = link::bent(output, &self.split, least_gain) {
+                output.hessians.resize(output.scores.len(), F32x8::ZERO);
+                (output.loss, changed) = (loss, true);
+            }
+        }
+        if changed {
+            self.differentiate();
+        }
+        changed
     }
 
     /// The held-out error of all outputs, in the units of a trial's gain.

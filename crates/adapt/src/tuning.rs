@@ -31,10 +31,15 @@ pub struct Tuning {
     /// Collinear slopes cancel without it.
     pub lambda_margin: f64,
 
+    /// The share of the error that a learned link must remove when it first bends.
+    pub link_gain: f64,
+
     /// The work of the narrow grids of any table: a fraction of a second.
     pub base_work: f64,
     /// Their further work for each row.
     pub row_work: f64,
+    /// Tables with fewer inputs get less work in proportion.
+    pub ample_inputs: f64,
     /// The work of a screening, as a share of theirs.
     pub screen_work: f64,
     /// The share that a polynomial may count for, and that a quadratic one may take.
@@ -46,6 +51,8 @@ pub struct Tuning {
     pub least_gain: f64,
     /// Searches with other folds are averaged until they see this many rows between them: small tables vary the most.
     pub averaged_rows: usize,
+    /// Searches that end early are followed by others, until this share of the planned work is spent.
+    pub repeated_work: f64,
 
     /// The factor on the work of a classifier, whose Newton steps take more rounds. Wide grids get its square.
     pub class_work: f64,
@@ -61,6 +68,8 @@ pub struct Tuning {
     pub cost_power: f64,
     /// They are combined in the order of `gain / nodes` to this power, since small grids vary less.
     pub size_power: f64,
+    /// A grid needs this share of the round's best gain for each cycle that it adds to a prediction.
+    pub prediction_charge: f64,
     /// The share of a round that goes by recent gains. Early gains make a search broad, and recent ones make it deep.
     pub recent_share: f64,
     /// A trial that gains less than expected scales the expectations of its term's coarser grids by the ratio to this
@@ -72,6 +81,8 @@ pub struct Tuning {
     pub other_share: f64,
     /// Expectations are scattered by this share, so that averaged searches differ.
     pub jitter: f64,
+    /// An input with less than this share of its variance to itself is tried less often, in proportion.
+    pub novel_share: f64,
     /// The inputs that are drawn to join each accepted grid.
     pub additions: usize,
     /// From this significance on, a grid gives way to a smooth one that gains as much: its steps would show in a gradient.
@@ -84,7 +95,9 @@ pub struct Tuning {
     /// μ of a wide grid: a node with one row of its own takes about half of that row's residual.
     pub wide_shrinkage: f64,
 
-    /// In the passes, a term gets a grid if its expected gain is this many times the noise.
+    /// In the passes, an interaction that gains less than this share of the best term's gain makes room for another.
+    pub closing_share: f64,
+    /// A term gets a grid if its expected gain is this many times the noise.
     pub worthy_gain: f64,
     /// The corners that a pass may visit for each row, which bounds its time.
     pub pass_corners: usize,
@@ -102,29 +115,35 @@ impl Default for Tuning {
             first_lambda: 8.0,
             lambda_factor: 6.0,
             lambda_margin: 0.01,
-            base_work: 5e8,
-            row_work: 2.7e4,
+            ample_inputs: 8.0,
+            link_gain: 0.02,
+            base_work: 3e8,
+            row_work: 2.2e4,
             screen_work: 0.04,
             polynomial_work: 0.2,
             wide_work: 0.6,
             least_gain: 1e-3,
-            averaged_rows: 8000,
+            averaged_rows: 2000,
+            repeated_work: 0.6,
             class_work: 1.4,
             class_power: 0.45,
             active_share: 0.1,
             round_size: 28,
             cost_power: 0.75,
-            size_power: 0.25,
+            size_power: 0.45,
+            prediction_charge: 0.03,
             recent_share: 0.334,
             sibling_power: 0.5,
             richer_share: 0.8,
             other_share: 0.25,
             jitter: 0.7,
+            novel_share: 0.05,
             additions: 12,
             smoothing_significance: 10.0,
-            wide_gain: 0.006,
+            wide_gain: 0.008,
             wide_pruning: 0.02,
-            wide_shrinkage: 0.5,
+            wide_shrinkage: 0.3,
+            closing_share: 0.05,
             worthy_gain: 40.0,
             pass_corners: 240,
         }
@@ -144,15 +163,17 @@ impl Tuning {
     /// A full step could leave the folds no error, and so end the search, while the final lane, whose penalty weighs
     /// less against its rows, has overshot.
     pub(crate) const LONGEST_STEP: f64 = 0.97;
-    /// The rounds for which grids on a trend wait, unless a quarter of the work is spent. Its cycles have then taken
-    /// nearly all that repeats.
-    pub(crate) const TREND_DELAY: usize = 3;
+    /// The rounds for which grids wait for cycles or steps, unless a quarter of the work is spent. Those have then taken
+    /// nearly all that they can.
+    pub(crate) const WAITING_ROUNDS: usize = 3;
     /// A search ends after this many rounds in a row that gain under four rows' noise, or their part of `least_gain`.
     pub(crate) const IDLE_ROUNDS: usize = 5;
     /// The findings that a screening keeps for each order. Among collinear inputs, nearly every product stands out.
     pub(crate) const FINDINGS: usize = 2000;
     /// The most labels of an input that enter the linear model. More are left to a grid, whose solve is diagonal.
     pub(crate) const LINEAR_LABELS: usize = 32;
+    /// The lines that are solved together with the rules, so that no step stands in for a slope.
+    pub(crate) const LINES_BESIDE_RULES: usize = 12;
     /// The ridge on the coefficients of the passes. They may be negative, so nearly equal trials could cancel.
     pub(crate) const PASS_RIDGE: f64 = 0.005;
     /// The most inputs of a wide grid. With more, hardly two rows share a node.
@@ -171,6 +192,8 @@ impl Tuning {
     pub(crate) const WIDE_ROUND: usize = 10;
     /// The wide stage ends unless one of this many first trials of a round passes.
     pub(crate) const WIDE_PROBES: usize = 4;
+    /// The rows that are enough to combine the trials of a pass.
+    pub(crate) const JUDGED_ROWS: f64 = 400_000.0;
     /// The levels by which the passes may refine a term, and so the level of a pair that the sample did not show.
     pub(crate) const FURTHER_LEVELS: u8 = 3;
     /// In the passes, the most important inputs get a fine grid before any term does, and are tried in pairs.

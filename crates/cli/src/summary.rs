@@ -55,7 +55,7 @@ pub fn json(model: &Model) -> Value {
     let mut json = json!({
         "target": model.target,
         "inputs": model.inputs.iter().map(input_json).collect::<Value>(),
-        "link": if model.output.link == Link::Identity { "identity" } else { "log" },
+        "link": model.output.link.name(),
         "extrapolate": if model.extrapolation == Extrapolation::Hold { "hold" } else { "linear" },
         "grid_count": model.terms().count(),
         "nodes": model.stored_nodes(),
@@ -127,8 +127,8 @@ fn for_targets(model: &Model, say: fn(&Model) -> Option<String>) -> Option<Strin
 
 fn target(model: &Model) -> String {
     let of_head = |head: &opticom::model::Head| match (head.output.link, model.report.loss) {
-        (Link::Log { .. }, Objective::Squared) => {
-            format!("{}, fitted with a log link; predictions are means", head.target)
+        (link, Objective::Squared) if link != Link::Identity => {
+            format!("{}, fitted with a {} link; predictions are means", head.target, link.name())
         }
         _ => head.target.clone(),
     };

@@ -6,7 +6,7 @@
 //! so that part and any rest go to the inputs by their importances, which are shares of that variance.
 
 use opticom_grid::simd::dot;
-use opticom_model::{Link, Model, Output};
+use opticom_model::{Model, Output};
 
 use crate::measure::{Purpose, draw, stream};
 use crate::part::Part;
@@ -65,11 +65,7 @@ fn measure(part: &Part, seed: u64) -> (f64, Vec<f64>) {
 
 /// The sum of the grids that gives this prediction, if there is one.
 fn sum_for(output: &Output, prediction: f64) -> Option<f64> {
-    let linked = match output.link {
-        Link::Identity => prediction,
-        Link::Log { shift } => (prediction + shift).ln(),
-    };
-    Some(linked - output.offset).filter(|sum| sum.is_finite())
+    Some(output.link.score(prediction) - output.offset).filter(|sum| sum.is_finite())
 }
 
 /// The weights over their sum, or equal shares if that is zero.

@@ -132,9 +132,10 @@ pub(crate) fn is_discrete(numeric: &NumericInput) -> bool {
 }
 
 /// Drawn rows, in which inputs are held.
+#[derive(Clone)]
 pub(crate) struct Background<'a> {
     part: &'a Part<'a>,
-    rows: Vec<f64>,
+    sample: Sample<'a>,
     len: usize,
 }
 
@@ -142,19 +143,20 @@ impl<'a> Background<'a> {
     pub fn for_curves(part: &'a Part<'a>, seed: u64) -> Self {
         let positions = |player: &Player| part.model.inputs[player.input].categorical().map_or(90, |c| c.labels.len());
         let cost = part.players.iter().map(|player| positions(player) as f64 * (player.cost + 10.0)).sum();
-        Self::new(part, affordable(BUDGETS[0], cost, 128, 1024), seed)
+        Self::new(part, affordable(BUDGETS[0], cost, 128, 512), seed)
     }
 
     pub fn for_surface(part: &'a Part<'a>, players: [&Player; 2], seed: u64) -> Self {
         let cost = (SIDE * SIDE) as f64 * (players[0].cost + players[1].cost + 10.0);
-        Self::new(part, affordable(BUDGETS[1], cost, 32, 512), seed)
+        Self::new(part, affordable(BUDGETS[1], cost, 32, 256), seed)
     }
 
     fn new(part: &'a Part<'a>, len: usize, seed: u64) -> Self {
-        Self { part, rows: draw(part, len, &mut stream(seed, Purpose::Effects, 0)), len }
+        let rows = draw(part, len, &mut stream(seed, Purpose::Effects, 0));
+        Self { part, sample: Sample::new(part, len, Donor::Rows(&rows)), len }
     }
 
-    pub fn effect(&self, input: usize) -> Effect {
+    pub fn effect(&mut self, input: usize) -> Effect {
         let at = Positions::of_curve(&self.part.model.inputs[input]);
         let Some(player) = self.part.player(input) else {
             return Effect { values: vec![0.0; at.x.len()], at, missing: 0.0, error: 0.0 };
@@ -165,7 +167,7 @@ impl<'a> Background<'a> {
     }
 
     /// The cycles of a time that the model reads. Its own [effect](Self::effect) is what they leave: the trend.
-    pub fn cycles(&self, input: usize) -> Vec<CycleEffect> {
+    pub fn cycles(&mut self, input: usize) -> Vec<CycleEffect> {
         let Some(player) = self.part.player(input) else { return Vec::new() };
         let of_feature = |&feature: &usize| {
             let Feature::Cycle { cycle, .. } = self.part.model.features[feature] else { return None };
@@ -181,7 +183,7 @@ impl<'a> Background<'a> {
         player.features.iter().filter_map(of_feature).collect()
     }
 
-    pub fn surface(&self, players: [&Player; 2], rows: Option<&Population>) -> Surface {
+    pub fn surface(&mut self, players: [&Player; 2], rows: Option<&Population>) -> Surface {
         let [a, b] = players.map(|player| player.input);
         let at = [a, b].map(|input| Positions::of_side(&self.part.model.inputs[input]));
         let cells = Vec::from_iter(at[0].x.iter().flat_map(|&x| at[1].x.iter().map(move |&y| [(a, x), (b, y)])));
@@ -199,8 +201,8 @@ impl<'a> Background<'a> {
 
     /// The effect of each setting, and the error of their differences. A row that shifts all settings alike does no
     /// harm, so the error is the residual of the two-way table of settings and rows.
-    fn hold<'d>(&self, players: &[&Player], settings: impl Iterator<Item = Donor<'d>>) -> (Vec<f64>, f64) {
-        let mut sample = Sample::new(self.part, self.len, Donor::Rows(&self.rows));
+    fn hold<'d>(&mut self, players: &[&Player], settings: impl Iterator<Item = Donor<'d>>) -> (Vec<f64>, f64) {
+        let sample = &mut self.sample;
         let plain = sample.predictions_with(&[], Donor::Values(&[]));
         let (mut effects, mut by_row, mut squares) = (Vec::new(), vec![0.0; self.len], 0.0);
         for setting in settings {

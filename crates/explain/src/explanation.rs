@@ -177,11 +177,13 @@ fn explain_head(model: &Model, rows: Option<&Population>, seed: u64) -> Explanat
     let mut indices = vec![Indices::default(); model.inputs.len()];
     part.players.iter().zip(&singles.inputs).for_each(|(player, &own)| indices[player.input] = own);
     let background = Background::for_curves(part, seed);
-    let summary = |input: usize| {
+    let mut ranked = Vec::from_iter(importances.iter().map(|own| own.0));
+    ranked.sort_unstable_by(|a, b| b.total_cmp(a));
+    let least = ranked.get(LEADING_INPUTS - 1).copied().unwrap_or(0.0);
+    let summary = |background: &mut Background, input: usize| {
         let (effect, Indices { own, total }) = (background.effect(input), indices[input]);
         let (importance, importance_error) = importances[input];
-        let leads = importances.iter().filter(|other| other.0 > importance).count() < LEADING_INPUTS;
-        let local = rows.zip(part.player(input)).filter(|_| leads);
+        let local = rows.zip(part.player(input)).filter(|_| importance >= least);
         InputSummary {
             name: model.inputs[input].name.clone(),
             importance,
@@ -202,7 +204,7 @@ fn explain_head(model: &Model, rows: Option<&Population>, seed: u64) -> Explanat
         deviation: singles.deviation,
         samples: singles.samples,
         seed,
-        inputs: (0..model.inputs.len()).into_par_iter().map(summary).collect(),
+        inputs: (0..model.inputs.len()).into_par_iter().map_with(background, summary).collect(),
         interactions: interactions(part, &singles.inputs, rows, seed),
         contribution_error: contribution_error(part, seed),
         quality: None,

@@ -48,7 +48,7 @@ pub fn weighted_importances(
     if population.is_weighted() {
         orders = orders.max(affordable(WEIGHTED_BUDGET, WALKS as f64 * walk_cost(&part), 2, 16));
     }
-    Ok(shares(&part, Some(&population).filter(|_| table.rows() > 0), 0..orders, seed))
+    Ok(shares(&part, (table.rows() > 0).then_some(&population), 0..orders, seed))
 }
 
 /// The same from more pairs, with errors. Without rows, the pairs are drawn from independent inputs.

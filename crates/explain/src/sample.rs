@@ -20,6 +20,7 @@ pub(crate) enum Donor<'a> {
     Coordinate(usize, f64),
 }
 
+#[derive(Clone)]
 pub(crate) struct Sample<'a> {
     part: &'a Part<'a>,
     len: usize,

@@ -12,8 +12,8 @@ use crate::part::{Part, Player, affordable};
 use crate::sample::{Donor, Sample, add, mean};
 
 const BATCHES: usize = 16;
-/// The work for single inputs, and again for pairs, in about nanoseconds.
-const BUDGET: f64 = 6e8;
+/// The work for single inputs, in about nanoseconds.
+const BUDGET: f64 = 3e8;
 /// The cost of drawing an input, or of turning sums into differences of predictions.
 const OVERHEAD: f64 = 25.0;
 /// The pairs of inputs that are measured.
@@ -41,7 +41,9 @@ pub(crate) struct Variances {
 pub(crate) fn variances(part: &Part, pairs: &[[usize; 2]], seed: u64) -> Variances {
     let pair_cost: f64 = pairs.iter().flatten().map(|&player| part.players[player].cost + OVERHEAD / 2.0).sum();
     let cost = part.walk_cost() + OVERHEAD * (part.players.len() + 1) as f64 + pair_cost;
-    let len = affordable(BUDGET, 2.0 * BATCHES as f64 * cost, 128, 4096);
+    // Second differences are small, and so are their errors.
+    let (budget, most) = if pairs.is_empty() { (BUDGET, 2048) } else { (BUDGET / 2.0, 1024) };
+    let len = affordable(budget, 2.0 * BATCHES as f64 * cost, 128, most);
     let batches: Vec<_> = (0..BATCHES).into_par_iter().map(|index| Batch::new(part, pairs, len, seed, index)).collect();
     let indices = |set: usize| {
         let share = |which: usize| Estimate::ratio(batches.iter().map(move |b| (b.sets[set][which], b.variance)));
@@ -61,7 +63,10 @@ pub(crate) fn variances(part: &Part, pairs: &[[usize; 2]], seed: u64) -> Varianc
 /// first-order index. Pairs that share no grid come last: they interact only through the link and the bounds.
 pub(crate) fn promising_pairs(part: &Part, inputs: &[Indices]) -> Vec<[usize; 2]> {
     let room = |player: usize| inputs[player].total.value - inputs[player].own.value;
-    let open: Vec<usize> = (0..inputs.len()).filter(|&player| room(player) > 1e-6).collect();
+    let mut open: Vec<usize> = (0..inputs.len()).filter(|&player| room(player) > 1e-6).collect();
+    open.sort_by(|&a, &b| room(b).total_cmp(&room(a)));
+    open.truncate(4 * PAIRS);
+    open.sort_unstable();
     let rank = |a: usize, b: usize| {
         let shared = !part.players[a].terms.is_disjoint(&part.players[b].terms);
         (room(a) * room(b)).sqrt() + f64::from(shared)

@@ -9,7 +9,8 @@ use crate::{BLOCK, GridError};
 #[derive(Debug, Clone, PartialEq)]
 pub struct NodeTable {
     pilots: Vec<u16>,
-    slots: Vec<(u32, f32)>,
+    /// The bits of a value above those of its node, so that one load has both.
+    slots: Vec<u64>,
     len: usize,
 }
 
@@ -35,15 +36,15 @@ fn slot_of(hash: u32, pilot: u16, slots: usize) -> usize {
 }
 
 #[inline(always)]
-fn value_if_stored((stored, value): (u32, f32), node: u32) -> f32 {
-    f32::from_bits(value.to_bits() & u32::from(stored == node).wrapping_neg())
+fn value_if_stored(slot: u64, node: u32) -> f32 {
+    f32::from_bits((slot >> 32) as u32 & u32::from(slot as u32 == node).wrapping_neg())
 }
 
 impl NodeTable {
     /// Builds the table from distinct nodes and their values, in about O(n) time.
     pub fn new(entries: &[(u32, f32)]) -> Result<Self, GridError> {
         let mut pilots = vec![0; entries.len() / 2 + 1];
-        let mut slots = vec![(VACANT, 0.0); entries.len() * 4 / 3 + 8];
+        let mut slots = vec![u64::from(VACANT); entries.len() * 4 / 3 + 8];
         let mut hashed: Vec<_> = entries.iter().map(|&entry| (scramble(entry.0), entry)).collect();
         hashed.sort_unstable_by_key(|&(hash, _)| hash);
         if hashed.windows(2).any(|pair| pair[0].0 == pair[1].0) || entries.iter().any(|entry| entry.0 == VACANT) {
@@ -58,13 +59,15 @@ impl NodeTable {
                 taken.clear();
                 bucket.iter().all(|&(hash, _)| {
                     let slot = slot_of(hash, pilot, slots.len());
-                    let free = slots[slot].0 == VACANT && !taken.contains(&slot);
+                    let free = slots[slot] as u32 == VACANT && !taken.contains(&slot);
                     taken.push(slot);
                     free
                 })
             };
             pilots[reduce(bucket[0].0, count)] = (0..=u16::MAX).find(fits).ok_or(GridError::StoredNodes)?;
-            taken.iter().zip(bucket).for_each(|(&slot, &(_, entry))| slots[slot] = entry);
+            taken.iter().zip(bucket).for_each(|(&slot, &(_, (node, value)))| {
+                slots[slot] = u64::from(value.to_bits()) << 32 | u64::from(node)
+            });
         }
         Ok(Self { pilots, slots, len: entries.len() })
     }
@@ -81,18 +84,21 @@ impl NodeTable {
     /// misses are in flight at once.
     #[inline(always)]
     pub fn get_block(&self, nodes: &[u32; BLOCK]) -> [f32; BLOCK] {
-        let (mut places, mut pilots, mut found) = ([0; BLOCK], [0; BLOCK], [(0, 0.0); BLOCK]);
+        let (mut places, mut pilots, mut found) = ([0; BLOCK], [0; BLOCK], [0; BLOCK]);
         for i in 0..BLOCK {
             places[i] = reduce(scramble(nodes[i]), self.pilots.len()) as u32;
         }
         for i in 0..BLOCK {
-            pilots[i] = self.pilots[places[i] as usize];
+            // SAFETY: `reduce` stays below the length, which is never zero. Being volatile, the loads do not become a
+            // hardware gather, which is slower.
+            pilots[i] = unsafe { self.pilots.as_ptr().add(places[i] as usize).read_volatile() };
         }
         for i in 0..BLOCK {
             places[i] = slot_of(scramble(nodes[i]), pilots[i], self.slots.len()) as u32;
         }
         for i in 0..BLOCK {
-            found[i] = self.slots[places[i] as usize];
+            // SAFETY: as for the pilots.
+            found[i] = unsafe { self.slots.as_ptr().add(places[i] as usize).read_volatile() };
         }
         let mut values = [0.0; BLOCK];
         for i in 0..BLOCK {
@@ -113,12 +119,17 @@ impl NodeTable {
 
     /// The stored values, in no particular order.
     pub fn values(&self) -> impl Iterator<Item = f32> {
-        self.slots.iter().filter(|entry| entry.0 != VACANT).map(|entry| entry.1)
+        self.stored().map(|entry| entry.1)
+    }
+
+    fn stored(&self) -> impl Iterator<Item = (u32, f32)> {
+        let taken = self.slots.iter().filter(|&&slot| slot as u32 != VACANT);
+        taken.map(|&slot| (slot as u32, value_if_stored(slot, slot as u32)))
     }
 
     /// The stored nodes in rising order, with their values.
     pub fn entries(&self) -> Vec<(u32, f32)> {
-        let mut entries: Vec<_> = self.slots.iter().copied().filter(|entry| entry.0 != VACANT).collect();
+        let mut entries: Vec<_> = self.stored().collect();
         entries.sort_unstable_by_key(|entry| entry.0);
         entries
     }

@@ -12,6 +12,7 @@
 //! ```
 
 mod bandwidth;
+mod curve;
 mod exp;
 mod softmax;
 #[cfg(test)]
@@ -19,9 +20,12 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::curve::Curve;
 use self::exp::{exp, ln};
 pub use self::softmax::LogSumExp;
 
+/// Added to the Hessian under a learned link, whose mean slope is about 1. A step on a plateau would otherwise run over its edge.
+const DAMPING: f32 = 0.1;
 /// Keeps a Newton step finite where the model is all but certain.
 const LEAST_HESSIAN: f32 = 1e-6;
 /// The most that one row's Newton step may ask of a logarithm. A surprising row would ask for one over its chance, and the
@@ -61,6 +65,8 @@ pub enum Loss {
         /// The factor that makes the mean Hessian 1: one over the density of the errors at zero.
         slope: f32,
     },
+    /// `½(y − curve(s))²`: squared error through a learned link, in standardised units.
+    Linked(Curve),
 }
 
 /// The derivatives of a loss by the score, at N scores.
@@ -113,7 +119,7 @@ impl Loss {
     pub fn accepts(self, target: f64) -> bool {
         target.is_finite()
             && match self {
-                Self::Squared | Self::Huber { .. } => true,
+                Self::Squared | Self::Huber { .. } | Self::Linked(_) => true,
                 Self::Logistic | Self::Softmax => (0.0..=1.0).contains(&target),
                 Self::Tweedie { power } => target >= 0.0 && (1.0..=2.0).contains(&power),
                 Self::Quantile { level, .. } => 0.0 < level && level < 1.0,
@@ -124,6 +130,7 @@ impl Loss {
     pub fn link(self, mean: f64) -> f64 {
         match self {
             Self::Squared | Self::Huber { .. } | Self::Quantile { .. } => mean,
+            Self::Linked(curve) => curve.inverse(mean),
             Self::Logistic => {
                 let chance = mean.clamp(LEAST_HESSIAN.into(), 1.0 - f64::from(LEAST_HESSIAN));
                 (chance / (1.0 - chance)).ln()
@@ -136,6 +143,7 @@ impl Loss {
     pub fn mean(self, score: f64) -> f64 {
         match self {
             Self::Squared | Self::Huber { .. } | Self::Quantile { .. } => score,
+            Self::Linked(curve) => curve.value(score),
             Self::Logistic => (1.0 + (-score).exp()).recip(),
             Self::Softmax | Self::Tweedie { .. } => score.exp(),
         }
@@ -171,6 +179,7 @@ impl Loss {
         let rows = scores.iter_mut().zip(targets);
         match self {
             Self::Squared => rows.for_each(|(s, y)| *s = 0.5 * (y - *s) * (y - *s)),
+            Self::Linked(curve) => rows.for_each(|(s, y)| *s = 0.5 * (y - curve.value((*s).into()) as f32).powi(2)),
             Self::Logistic => rows.for_each(|(s, y)| *s = s.max(0.0) + ln(1.0 + exp(-s.abs())) - y * *s),
             Self::Softmax => rows.for_each(|(s, y)| *s *= -y),
             Self::Tweedie { power: 1.0 } => rows.for_each(|(s, y)| *s = exp(*s) - y * *s),
@@ -195,6 +204,14 @@ impl Loss {
         let (mut gradient, mut hessian) = ([0.0; N], [1.0; N]);
         match self {
             Self::Squared => (0..N).for_each(|i| gradient[i] = scores[i] - target),
+            // Gauss and Newton's Hessian, which leaves the curvature out.
+            Self::Linked(curve) => {
+                let [means, slopes] = curve.at(scores.map(f64::from));
+                for i in 0..N {
+                    let (error, slope) = (means[i] as f32 - target, slopes[i] as f32);
+                    (gradient[i], hessian[i]) = (slope * error, slope * slope + DAMPING);
+                }
+            }
             Self::Logistic => (0..N).for_each(|i| {
                 let chance = 1.0 / (1.0 + exp(-scores[i]));
                 (gradient[i], hessian[i]) = (chance - target, chance * (1.0 - chance) + LEAST_HESSIAN);
@@ -228,7 +245,7 @@ impl Loss {
         // Summing distances from one target keeps a small spread about a large mean exact.
         let mean = targets[0] + targets.iter().map(|y| (y - targets[0]) / targets.len() as f64).sum::<f64>();
         match self {
-            Self::Squared => {
+            Self::Squared | Self::Linked(_) => {
                 let scale = targets.iter().fold(f64::MIN_POSITIVE, |largest, y| largest.max((y - mean).abs()));
                 Standardisation { shift: mean, scale, offset: mean, unit: scale }
             }

@@ -12,6 +12,7 @@ const LOSSES: [Loss; 5] = [
 fn exact(loss: Loss, y: f64, s: f64) -> f64 {
     match loss {
         Loss::Squared => 0.5 * (y - s).powi(2),
+        Loss::Linked(curve) => 0.5 * (y - curve.value(s)).powi(2),
         Loss::Logistic => s.exp().ln_1p() - y * s,
         Loss::Softmax => -y * s,
         Loss::Tweedie { power: 1.0 } => s.exp() - y * s,
@@ -84,4 +85,38 @@ fn the_best_constant_predicts_the_mean_in_any_units() {
         let slope: f32 = standardised.iter().map(|&y| loss.derivatives(y, [start]).gradient[0]).sum();
         assert!(slope.abs() < 1e-5 && (loss.mean(units.score(start)) - 0.3).abs() < 1e-6, "{loss:?}");
     }
+}
+
+fn bent() -> Curve {
+    let knots = [-2.0, -1.0, -0.5, 0.0, 0.1, 0.4, 1.0, 1.5, 3.0];
+    Curve { knots, slopes: [0.1, 0.2, 1.0, 3.0, 3.0, 0.5, 0.7, 0.1, 0.2], start: -1.0 }
+}
+
+#[test]
+fn a_curve_has_its_slopes_and_its_inverse() {
+    for score in (-40..50).map(|tenths| f64::from(tenths) / 10.0 + 0.013) {
+        let [[value], [slope]] = bent().at([score]);
+        assert!(((bent().value(score + 1e-6) - bent().value(score - 1e-6)) / 2e-6 - slope).abs() < 1e-6);
+        assert!((bent().inverse(value) - score).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn a_linked_loss_has_the_slope_of_its_definition() {
+    let loss = Loss::Linked(bent());
+    for (y, s) in [(0.0, -3.0), (0.3, 0.05), (1.0, 0.7), (-1.0, 4.0)] {
+        let slope = (exact(loss, y, s + 1e-5) - exact(loss, y, s - 1e-5)) / 2e-5;
+        assert!((f64::from(loss.derivatives(y as f32, [s as f32]).gradient[0]) - slope).abs() < 1e-5);
+        assert!((f64::from(loss.values(&[y as f32], vec![s as f32])[0]) - exact(loss, y, s)).abs() < 1e-5);
+    }
+}
+
+#[test]
+fn a_fitted_curve_rises_even_where_its_rows_fall() {
+    let rows =
+        |of: fn(f64) -> f64| Vec::from_iter((-1000..=1000).map(f64::from).map(|i| [i / 400.0, of(i / 400.0), 1.0]));
+    let curve = Curve::fitted(&rows(f64::tanh), None).unwrap();
+    assert!(rows(f64::tanh).iter().all(|row| (curve.value(row[0]) - row[1]).abs() < 0.01));
+    assert!(Curve::fitted(&rows(f64::abs), None).unwrap().slopes.iter().all(|&slope| slope > 0.0));
+    assert_eq!(Curve::fitted(&[[1.0, 2.0, 1.0]; 9], None), None);
 }

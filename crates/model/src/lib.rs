@@ -39,7 +39,7 @@ pub use opticom_table::{
     Classes, Column, LabelType, Labels, Lag, Lags, NameError, Numbers, RowLines, Runs, SkippedColumn, Table,
     TableBuilder, TableError, Values, find_name, find_names,
 };
-pub use output::{Link, Output};
+pub use output::{Curve, Link, Output};
 pub use predict::{Outputs, Predictions};
 pub use report::{AdaptiveReport, FitReport, HeadReport, Method, PaperReport};
 pub use response::Response;

@@ -1,5 +1,7 @@
 //! From the sum of the grids to the target's units.
 
+pub use opticom_loss::Curve;
+
 /// The scale on which the grids add up.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Link {
@@ -10,6 +12,38 @@ pub enum Link {
         /// Lets a target be zero.
         shift: f64,
     },
+    /// The inverse of a curve that the fit learned.
+    Learned(Curve),
+}
+
+impl Link {
+    /// The value for a score.
+    #[inline]
+    pub fn value(&self, score: f64) -> f64 {
+        match self {
+            Self::Identity => score,
+            Self::Log { shift } => score.exp() - shift,
+            Self::Learned(curve) => curve.value(score),
+        }
+    }
+
+    /// The score for a value.
+    pub fn score(&self, value: f64) -> f64 {
+        match self {
+            Self::Identity => value,
+            Self::Log { shift } => (value + shift).ln(),
+            Self::Learned(curve) => curve.inverse(value),
+        }
+    }
+
+    /// `identity`, `log` or `learned`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Identity => "identity",
+            Self::Log { .. } => "log",
+            Self::Learned(_) => "learned",
+        }
+    }
 }
 
 /// `prediction = clamp(link⁻¹(offset + sum), floor, ceiling)`.
@@ -39,10 +73,7 @@ impl Output {
 
     #[inline]
     fn unbounded(&self, sum: f64) -> f64 {
-        match self.link {
-            Link::Identity => self.offset + sum,
-            Link::Log { shift } => (self.offset + sum).exp() - shift,
-        }
+        self.link.value(self.offset + sum)
     }
 
     /// The prediction's change over the sum's change between two sums, or its derivative if they are equal.
@@ -56,10 +87,16 @@ impl Output {
             Link::Identity => 1.0,
             Link::Log { .. } if from == to => (self.offset + from).exp(),
             Link::Log { .. } => (self.offset + from).exp() * (to - from).exp_m1() / (to - from),
+            // Close sums would lose their digits in a difference.
+            Link::Learned(curve) if (to - from).abs() < 1e-6 * (curve.knots[1] - curve.knots[0]) => {
+                curve.at([self.offset + from.midpoint(to)])[1][0]
+            }
+            Link::Learned(_) => (high - low) / (to - from).abs(),
         }
     }
 
     pub(crate) fn is_valid(&self) -> bool {
-        self.floor <= self.ceiling && self.apply(0.0).is_finite()
+        let rises = if let Link::Learned(curve) = &self.link { curve.is_valid() } else { true };
+        rises && self.floor <= self.ceiling && self.apply(0.0).is_finite()
     }
 }

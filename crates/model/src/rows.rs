@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, s};
+use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
 use crate::history::fill;
@@ -154,7 +154,8 @@ impl<'a> Rows<'a> {
     pub(crate) fn check_finite(&self, inputs: &[Input], lines: &RowLines) -> Result<(), InputError> {
         let infinite = |(source, input): (&Source, &Input)| {
             let Source::Numbers(numbers) = source else { return None };
-            let row = numbers.iter().position(|number| number.is_infinite())?;
+            let has_any = numbers.fold(false, |any, number| any | number.is_infinite());
+            let row = has_any.then(|| numbers.iter().position(|number| number.is_infinite()))??;
             Some(InputError::Infinite { line: lines.line(row), name: input.name.clone() })
         };
         self.sources.iter().zip(inputs).find_map(infinite).map_or(Ok(()), Err)
@@ -208,7 +209,10 @@ impl<'a> Rows<'a> {
         let mut block = Vec::with_capacity(rows.len() * self.sources.len());
         for (input, source) in self.sources.iter().enumerate() {
             match source {
-                Source::Numbers(numbers) => numbers.slice(s![rows.clone()]).iter().for_each(|&x| block.push(x)),
+                Source::Numbers(numbers) => match numbers.as_slice() {
+                    Some(all) => block.extend_from_slice(&all[rows.clone()]),
+                    None => block.extend(rows.clone().map(|row| numbers[row])),
+                },
                 Source::Labels(..) => block.extend(rows.clone().map(|row| self.get(row, input))),
             }
         }

@@ -9,7 +9,8 @@ use crate::InvalidModel;
 pub struct Warp {
     knots: Vec<f64>,
     values: Vec<f64>,
-    slopes: Vec<f64>,
+    /// Each knot with its value and the slope after it, side by side for the look-up.
+    segments: Vec<[f64; 3]>,
 }
 
 impl Warp {
@@ -22,7 +23,9 @@ impl Warp {
             && knots.len() == values.len()
             && knots.is_sorted_by(|a, b| a < b)
             && knots.iter().chain(&values).chain(&slopes).all(|number| number.is_finite());
-        valid.then_some(Self { knots, values, slopes }).ok_or(InvalidModel("a warp needs finite, rising knots"))
+        let segments =
+            knots.iter().zip(&values).zip(slopes).map(|((&knot, &value), slope)| [knot, value, slope]).collect();
+        valid.then_some(Self { knots, values, segments }).ok_or(InvalidModel("a warp needs finite, rising knots"))
     }
 
     /// The map from `low` to 0 and `high` to 1, or to 0 everywhere if they are equal.
@@ -67,6 +70,15 @@ impl Warp {
 
     /// [`Warp::apply`] for many values.
     pub fn apply_all(&self, xs: &[f64], out: &mut [f64]) {
+        if let (&[first, last], &[low, high]) = (&self.knots[..], &self.values[..]) {
+            let slope = self.segments[0][2];
+            // One segment needs no look-up.
+            let of_value = |x: f64| if x >= last { high } else { low + slope * (x.clamp(first, last) - first) };
+            return vectorised(
+                #[inline(always)]
+                || out.iter_mut().zip(xs).for_each(|(out, &x)| *out = of_value(x)),
+            );
+        }
         self.map_segments(
             xs,
             out,
@@ -83,7 +95,7 @@ impl Warp {
             out,
             #[inline(always)]
             |segment, inside, x| {
-                let slope = self.slopes[segment.min(last)];
+                let slope = self.segments[segment.min(last)][2];
                 if inside == x { slope } else { 0.0 }
             },
         );
@@ -110,6 +122,7 @@ impl Warp {
                     }
                     for i in 0..RUN {
                         out[i] = map(segments[i], inside[i], run[i]);
+                        keep_iterations_apart();
                     }
                 }
             },
@@ -122,6 +135,7 @@ impl Warp {
 
     #[inline(always)]
     fn on_segment(&self, segment: usize, x: f64) -> f64 {
-        self.values[segment] + self.slopes[segment] * (x - self.knots[segment])
+        let [knot, value, slope] = self.segments[segment.min(self.segments.len() - 1)];
+        value + slope * (x - knot)
     }
 }

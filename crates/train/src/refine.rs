@@ -25,6 +25,8 @@ pub struct Step {
     /// One for each head. Without any, the step sums the totals of the base.
     passes: Vec<Pass>,
     open: Open,
+    /// The share of each chunk's rows that is summed.
+    share: f64,
     /// What progress calls it.
     stage: String,
     chunks_at_once: usize,
@@ -50,7 +52,9 @@ pub(crate) fn refine(
         loss: loss.for_more_rows(open.rows as f32 / open.searched_rows as f32),
         unit: units.unit,
         noise: match loss {
-            Loss::Squared | Loss::Tweedie { .. } => (draft.report.estimated_rmse.unwrap_or(0.0) / units.scale).powi(2),
+            Loss::Squared | Loss::Tweedie { .. } | Loss::Linked(_) => {
+                (draft.report.estimated_rmse.unwrap_or(0.0) / units.scale).powi(2)
+            }
             Loss::Huber { threshold } => f64::from(threshold).powi(2) / 2.0,
             // A class's deviance is about 1 a row, and a quantile is in units of its residuals.
             _ => 1.0,
@@ -74,7 +78,10 @@ pub(crate) fn refine(
         base.spread = None;
         let stage =
             format!("pass {} of {}", passes + 1, settings(&open.losses[0]).passes() + usize::from(open.keeps_total));
-        let step = Step { base: Sent(Model::new(base)?), passes: all, open: open.clone(), stage, chunks_at_once };
+        let judges = !all.is_empty() && all.iter().all(Pass::judges);
+        let share = if judges { settings(&open.losses[0]).judged_share() } else { 1.0 };
+        let step =
+            Step { base: Sent(Model::new(base)?), passes: all, open: open.clone(), share, stage, chunks_at_once };
         let sums = if stopped || monitor.should_stop() { None } else { sum(&step)? };
         (passes, stopped) = (passes + usize::from(sums.is_some()), sums.is_none());
         Ok::<_, Error>(sums)
@@ -147,7 +154,8 @@ impl Step {
 
     /// `used` lists the features that the base or the pass reads.
     fn chunk_sums(&self, chunk: Chunk, used: &[usize]) -> Vec<f32> {
-        let (base, Open { rules, losses, mean_weight, .. }, rows) = (&self.base.0, &self.open, chunk.rows());
+        let (base, Open { rules, losses, mean_weight, .. }, all) = (&self.base.0, &self.open, chunk.rows());
+        let rows = (self.share * all as f64).ceil() as usize;
         let width = used.last().map_or(0, |last| last + 1);
         let block_rows = (BLOCK_CELLS / width.max(1)).clamp(1, BLOCK_ROWS);
         let (mut points, mut sums, mut block) =
@@ -156,7 +164,7 @@ impl Step {
             let len = block_rows.min(rows - start);
             for &t in used {
                 let (feature, coordinates) = (&base.features[t], &mut block[t * len..][..len]);
-                feature.column(&chunk.cells[feature.input() * rows + start..][..len], coordinates);
+                feature.column(&chunk.cells[feature.input() * all + start..][..len], coordinates);
                 points[t * rows + start..].iter_mut().zip(&*coordinates).for_each(|(point, &x)| *point = x as f32);
             }
             for (head, sums) in base.heads.iter().zip(&mut sums) {
@@ -175,7 +183,7 @@ impl Step {
         let classes = rules.classes.as_ref().expect("rows beyond a sample have classes");
         let weights = Vec::from_iter((0..rows).map(|row| weight(row) as f32));
         let group = |row: usize| match &rules.lattice {
-            Some(lattice) => lattice.cell(|input| chunk.cells[input * rows + row]),
+            Some(lattice) => lattice.cell(|input| chunk.cells[input * all + row]),
             None => chunk.group(row),
         };
         let classes = Vec::from_iter((0..rows).map(|row| classes.of(chunk.first + row as u64, group(row))));

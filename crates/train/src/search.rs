@@ -7,8 +7,8 @@ use crate::calibrate::{self, Refit};
 use crate::draft::{Draft, Open, Sent, Unseen};
 use crate::finish::finish;
 use crate::goal::Goal;
-use crate::learn::{Blend, Learned, SeriesRows, learn};
-use crate::prepare::{Prepared, Views};
+use crate::learn::{Blend, Learned, learn, mean};
+use crate::prepare::{Prepared, Views, varies};
 use crate::rows::Sample;
 use crate::size::{self, Allowance};
 use crate::totals::Totals;
@@ -47,21 +47,25 @@ fn search(
     let is_plain = data.classes.is_none() && !goal.has_exposure;
     let may_continue = is_plain && options.extrapolation == Extrapolation::Hold && !options.always_hold;
     let has_margins = may_continue && inputs.iter().filter_map(Input::numeric).count() > options.tuning.held_inputs;
-    let views = Views::new(inputs, data, goal, &options.tuning, [allowance.is_ample(), has_margins])?;
-    let (problem, plan) = (views.problem(data), options.plan(data));
+    let mut views = Views::new(inputs, data, goal, &options.tuning, [allowance.is_ample(), has_margins])?;
     let classes = data.classes.as_ref().map_or(0, |own| own.labels.len());
+    let plan = options.plan(data).for_inputs(inputs.iter().filter(|own| varies(own)).count());
     let plan = allowance.limit(if classes > 0 { plan.for_classes(classes) } else { plan });
-    let grids = |plan: &_| learn(&problem, plan, goal, classes, options, monitor);
+    let pilot = match goal.loss {
+        Objective::Squared if goal.power.is_none() => {
+            Some(mean::pilot(&mut views, (inputs, data), (&plan, allowance), options, monitor)?)
+        }
+        _ => None,
+    };
+    let (problem, at_steps) = (views.problem(data), views.variance_at_steps);
     // Polynomials keep no constraint, have no passes, and continue no trend in time.
     let is_smooth = goal.is_free_mean() && sample.population.is_none() && !prepared.relation.is_ordered();
-    let series = (is_smooth && options.effort != Effort::Fast)
-        .then(|| SeriesRows::new(inputs, data, allowance, may_continue, options));
-    let mut learned = match &series.transpose()?.flatten() {
-        Some(series) => {
-            let (features, draws) = (problem.coordinates.len(), if allowance.is_ample() { Tuning::DRAWS } else { 0 });
-            Blend { series, inputs, data, features, draws, options, monitor }.learn(&plan, grids)?
+    let mut learned = match pilot {
+        Some(Some(pilot)) if is_smooth && options.effort != Effort::Fast => {
+            Blend { problem: &problem, inputs, data, allowance, may_continue, options, monitor }.learn(pilot, &plan)?
         }
-        None => grids(&plan)?,
+        Some(pilot) => mean::fit(&problem, pilot, &plan, &options.tuning, monitor)?,
+        None => learn(&problem, &plan, goal, classes, options, monitor)?,
     };
     let has_margins = has_margins || (may_continue && !learned.features.is_empty());
     let (coordinates, stopped) = (problem.coordinates.to_vec(), learned.fits[0].stopped);
@@ -89,7 +93,7 @@ fn search(
 
     let (model, mut unseen) = (Model::new(parts)?, drift());
     if is_plain {
-        let variance = calibrate::between_levels(&model, data, options)?;
+        let variance = calibrate::between_levels(&model, data, options)? + at_steps;
         unseen.variance += variance;
         unseen.loss += if goal.loss == Objective::Squared { variance } else { 0.0 };
     }
@@ -129,7 +133,7 @@ fn heads(learned: &mut Learned, Prepared { data, codes, .. }: &Prepared, goal: &
         Objective::LogLoss => [f64::NEG_INFINITY, f64::INFINITY],
         _ if goal.power.is_some() => [Tuning::LEAST_RATE * first.units.scale, runaway],
         Objective::Squared => {
-            let predictions = Vec::from_iter(first.held_out.iter().map(|&score| first.loss.mean(score)));
+            let predictions = Vec::from_iter(first.held_out.iter().map(|&score| link.value(score)));
             calibrate::bounds(extremes, rows, link, data, &predictions)
         }
         _ => {

@@ -33,6 +33,7 @@ impl Allowance {
     pub fn limit(self, plan: Plan) -> Plan {
         let limited = |nodes: usize| Plan {
             searches: (nodes / Tuning::AMPLE_NODES).clamp(1, plan.searches),
+            most_searches: (nodes / Tuning::AMPLE_NODES).min(plan.most_searches),
             max_nodes: nodes,
             ..plan
         };

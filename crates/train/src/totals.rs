@@ -56,10 +56,11 @@ impl Totals {
         self.origin + self.sums[1] / self.sums[0]
     }
 
-    /// Moves the offset until the totals agree, which is exact unless that takes rows across a bound. Returns by how much.
+    /// Moves the offset until the totals agree, which is exact unless a learned link bends, or rows cross a bound. Returns by how much.
     pub fn restore(&self, model: &mut ModelParts) -> f64 {
         let [weight, _, residual, slope] = self.sums;
-        let change = if model.output.link == Link::Identity { residual / slope } else { (residual / slope).ln_1p() };
+        let change =
+            if let Link::Log { .. } = model.output.link { (residual / slope).ln_1p() } else { residual / slope };
         if !change.is_finite() {
             return 0.0;
         }

@@ -25,6 +25,14 @@ pub struct Tuning {
 
     /// Whether dates offer their hour, weekday and day of the year.
     pub cycles: bool,
+    /// Whether inputs get a step where the target jumps.
+    pub steps: bool,
+    /// The most rows of a pilot search.
+    pub pilot_rows: usize,
+    /// A learned link, or steps, must remove this share of a pilot's squared error, beyond what chance could.
+    pub pilot_lead: f64,
+    /// What a step gains by chance, in rows' noise, since it was placed with the rows that judge it.
+    pub step_luck: f64,
 
     /// The most rows that a series is fitted to, in double precision and with dense algebra.
     pub series_rows: usize,
@@ -81,6 +89,10 @@ impl Default for Tuning {
             magnified_inputs: 64,
             fence: 4.0,
             cycles: true,
+            steps: true,
+            pilot_rows: 4096,
+            step_luck: 8.0,
+            pilot_lead: 0.05,
             series_rows: 8192,
             series_lead: 9.0,
             series_significance: 2.0,
@@ -96,7 +108,7 @@ impl Default for Tuning {
             held_inputs: 10,
             tail: 0.03,
             interval_work: 0.04,
-            sample_rows: 300_000,
+            sample_rows: 150_000,
             lag_tolerance: 1.02,
             grid_reach: 2.5,
             ridge_preference: 0.2,
@@ -146,6 +158,12 @@ impl Tuning {
     pub(crate) const INTERVAL_ROWS: usize = 60;
     /// The most levels of a factor of a design. With more, the error between them is small.
     pub(crate) const DESIGN_LEVELS: usize = 16;
+    /// The rows that tell where a target jumps, once those of a pilot have shown that it does.
+    pub(crate) const STEP_ROWS: usize = 32_768;
+    /// The share of a pilot's squared error that a blend with any other model removes. Steps must promise more.
+    pub(crate) const BLEND_GAIN: f64 = 0.04;
+    /// With more rows than this, a series only gains where the grids leave less than this share of the variance.
+    pub(crate) const SERIES_REACH: (usize, f64) = (2048, 0.05);
     /// The rows on which a series must show promise.
     pub(crate) const SCREENED_ROWS: usize = 512;
     /// Its terms there, those with which its padding is chosen, and the most that it may have.
@@ -157,8 +175,8 @@ impl Tuning {
     pub(crate) const SERIES_NOISE: f64 = 0.005;
     /// The share of an input's range that a padded series leaves empty at either end.
     pub(crate) const SERIES_PADDING: f64 = 0.12;
-    /// A series with this many times less squared error than the grids needs no other evidence, which a few large errors
-    /// of the grids could deny it.
+    /// A model with this many times less squared error than another needs no further evidence, which a few large errors
+    /// of the other could deny it.
     pub(crate) const CLEAR_LEAD: f64 = 1.5;
     /// A series passes the range of n random values by this many n-ths of it. One new value in 200 n goes further.
     pub(crate) const SERIES_MARGIN: f64 = 6.0;

@@ -23,7 +23,7 @@ use crate::polynomial::{self, Polynomial};
 use crate::screen::Screen;
 use crate::search::Search;
 use crate::trial::Trial;
-use crate::{Role, Tuning};
+use crate::{Coordinate, Role, Tuning, rules};
 
 /// Standardised residuals with a smaller mean square are single precision's rounding errors.
 const ROUNDING_NOISE: f64 = 1e-12;
@@ -36,32 +36,40 @@ pub(crate) fn run(search: &mut Search) {
         return;
     }
     let mut stage = Stage::new(search);
-    let relevance = stage.screen();
+    let relevance = stage.screen(false);
     stage.seed(false);
     let (polynomials, work) = polynomial::propose(stage.search, &relevance);
-    stage.spend(work, 0);
+    stage.search.spend(work, 0);
     stage.polynomials = polynomials.into_iter().map(|polynomial| (polynomial, 0)).collect();
     let (mut idle, mut next_screening) = (0, 1);
     for round in 0.. {
-        if stage.trends_wait && (round == Tuning::TREND_DELAY || stage.spent > stage.search.plan.narrow_work / 4.0) {
-            stage.trends_wait = false;
+        if stage.waits.contains(&true)
+            && (round == Tuning::WAITING_ROUNDS || stage.search.spent > stage.search.plan.narrow_work / 4.0)
+        {
             stage.seed(true);
+            stage.waits.fill(false);
         }
         if round == next_screening || idle == 2 {
-            stage.screen();
+            stage.screen(round > 1);
             next_screening = next_screening.max(3 * round + 2);
         }
         let (error, noise) = (stage.search.state.error(), stage.search.state.noise());
         let accepted = stage.try_round(round);
         let gain = stage.advance(accepted);
-        // The Hessian settles with the scores, and each new one costs every matrix again.
-        if (round < 4 || round % 4 == 0) && stage.search.state.update_hessians() {
-            stage.grams.clear();
+        // The link and the Hessian settle with the scores, and each new one costs every matrix again.
+        if round < 4 || round % 4 == 0 {
+            if stage.search.plan.learns_link {
+                stage.search.state.learn_links(stage.tuning.link_gain);
+            }
+            if stage.search.state.update_hessians() {
+                stage.grams.clear();
+            }
         }
         let least = error * stage.tuning.least_gain / Tuning::IDLE_ROUNDS as f64;
         idle = if gain < least.max(4.0 * noise.min(error / 100.0)) { idle + 1 } else { 0 };
         let Search { plan, state, progress, .. } = &*stage.search;
-        let is_done = stage.spent >= plan.narrow_work || idle == Tuning::IDLE_ROUNDS || state.noise() < ROUNDING_NOISE;
+        let is_done =
+            stage.search.spent >= plan.narrow_work || idle == Tuning::IDLE_ROUNDS || state.noise() < ROUNDING_NOISE;
         if is_done || progress.should_stop() {
             return;
         }
@@ -81,9 +89,11 @@ struct Stage<'s, 'a> {
     mains: Vec<usize>,
     /// The coordinates of each input.
     views: Vec<Vec<usize>>,
-    spent: f64,
-    /// Whether grids on a [trend](crate::Coordinate::is_trend) are still kept from the queue.
-    trends_wait: bool,
+    /// For each input, 1 unless it is nearly a combination of more relevant ones.
+    novelty: Vec<f64>,
+    /// For each coordinate, whether its grids are still kept from the queue. A [trend](crate::Coordinate::is_trend) waits for
+    /// its cycles, and the other views of an input for its steps, or they would take what those fit better.
+    waits: Vec<bool>,
 }
 
 impl<'s, 'a> Stage<'s, 'a> {
@@ -91,23 +101,26 @@ impl<'s, 'a> Stage<'s, 'a> {
         let (problem, plan) = (search.state.problem, search.plan);
         let mut views = vec![Vec::new(); problem.inputs()];
         problem.coordinates.iter().enumerate().for_each(|(t, coordinate)| views[coordinate.input].push(t));
+        let is_step = |t: usize| matches!(problem.coordinates[t].role, Role::Step { .. });
+        let has_step = |own: &Coordinate| own.finest.level().is_some() && views[own.input].iter().any(|&t| is_step(t));
+        let waits = problem
+            .coordinates
+            .iter()
+            .enumerate()
+            .map(|(t, own)| own.is_trend || (has_step(own) && !is_step(t)))
+            .collect();
         Self {
             tuning: &plan.tuning,
             queue: Queue::new(problem.coordinates, problem.rows(), &plan.tuning),
-            grams: GramCache::new(plan.buffer_bytes),
+            grams: GramCache::new(plan.buffer_bytes.min((4 << 20) + 400 * problem.rows())),
             screen: Screen::new(&search.state, plan.narrow_work * plan.tuning.screen_work, plan.buffer_bytes),
             polynomials: Vec::new(),
             mains: problem.mains().collect(),
+            novelty: vec![1.0; views.len()],
             views,
-            spent: 0.0,
-            trends_wait: true,
+            waits,
             search,
         }
-    }
-
-    fn spend(&mut self, work: f64, trials: usize) {
-        self.spent += work;
-        self.search.progress.add(work, trials);
     }
 
     fn work(&self, candidate: &Candidate) -> f64 {
@@ -116,11 +129,20 @@ impl<'s, 'a> Stage<'s, 'a> {
 
     /// Queues a coarse grid on each coordinate, and finer ones on the main views. They go first if two rounds or so can
     /// try them all. Otherwise screening decides, which sees lines better than labels. It takes either the
-    /// trends or the others.
-    fn seed(&mut self, trends: bool) {
+    /// coordinates that wait or the others.
+    fn seed(&mut self, waiting: bool) {
         let state = &self.search.state;
         let (coordinates, error, noise) = (state.problem.coordinates, state.error(), state.noise());
-        for (t, coordinate) in coordinates.iter().enumerate().filter(|(_, own)| own.is_trend == trends) {
+        for rule in rules::of(coordinates).into_iter().filter(|_| !waiting) {
+            let candidate = Candidate::new(rule.iter().map(|&(t, _)| (t, 0)), Penalty::Gradient, coordinates);
+            if candidate.inputs(coordinates).is_sorted_by(|a, b| a < b) {
+                self.offer(candidate, error);
+            }
+        }
+        for (t, coordinate) in coordinates.iter().enumerate() {
+            if self.waits[t] != waiting {
+                continue;
+            }
             let goes_first = self.mains.len() <= 64 || coordinate.finest.level().is_none();
             let seeds: &[_] = match coordinate.role {
                 Role::Main => {
@@ -131,28 +153,42 @@ impl<'s, 'a> Stage<'s, 'a> {
             for &(level, penalty, share) in seeds {
                 let (candidate, gain) =
                     (Candidate::new([(t, level)], penalty, coordinates), if goes_first { error } else { noise });
-                self.queue.offer(candidate, share * gain, self.tuning.first_lambda);
+                self.offer(candidate, share * gain);
             }
         }
     }
 
-    /// Queues what screening finds. Returns each input's share in it.
-    fn screen(&mut self) -> Vec<f64> {
+    /// Queues what screening finds. Returns each input's share in it, less what more relevant inputs say too.
+    fn screen(&mut self, thorough: bool) -> Vec<f64> {
         let (search, coordinates) = (&*self.search, self.search.state.problem.coordinates);
-        let mut relevance = vec![0.0; self.views.len()];
-        for finding in self.screen.run(&search.state, |t| search.importance(t).gain) {
+        let (findings, mut relevance) = (
+            self.screen
+                .run(&search.state, thorough, |t| search.importance(t).gain * self.novelty[coordinates[t].input]),
+            vec![0.0; self.views.len()],
+        );
+        for finding in &findings {
             finding.levels.iter().for_each(|&(t, _)| relevance[coordinates[t].input] += finding.gain);
-            if self.trends_wait && finding.levels.iter().any(|&(t, _)| coordinates[t].is_trend) {
-                continue;
+        }
+        if search.spent == 0.0 && self.tuning.novel_share > 0.0 {
+            for (t, share) in self.screen.novelty(|t| relevance[coordinates[t].input]) {
+                relevance[coordinates[t].input] *= share;
+                self.novelty[coordinates[t].input] = (share / self.tuning.novel_share).min(1.0);
             }
-            let finer = finding.levels.iter().map(|&(t, level)| (t, level + 1));
-            self.queue.offer(
-                Candidate::new(finer, Penalty::Gradient, coordinates),
-                finding.gain,
-                self.tuning.first_lambda,
-            );
+        }
+        for finding in findings {
+            if !finding.levels.iter().any(|&(t, _)| self.waits[t]) {
+                let finer = finding.levels.iter().map(|&(t, level)| (t, level + 1));
+                self.offer(Candidate::new(finer, Penalty::Gradient, coordinates), finding.gain);
+            }
         }
         relevance
+    }
+
+    /// Queues a grid that has no parent.
+    fn offer(&mut self, candidate: Candidate, gain: f64) {
+        let coordinates = self.search.state.problem.coordinates;
+        let novelty: f64 = candidate.levels().map(|(t, _)| self.novelty[coordinates[t].input]).product();
+        self.queue.offer(candidate, novelty * gain, self.tuning.first_lambda);
     }
 
     fn try_round(&mut self, round: usize) -> Vec<Accepted> {
@@ -166,7 +202,7 @@ impl<'s, 'a> Stage<'s, 'a> {
         );
         let costs = chosen.iter().map(|&position| self.work(&queue[position].candidate));
         let costs = costs.chain(polynomials.iter().map(|(_, (_, work))| *work));
-        self.spend(costs.sum(), chosen.len());
+        self.search.spend(costs.sum(), chosen.len());
 
         let (mut accepted, leniency) = (Vec::new(), self.search.state.leniency());
         for (position, (trial, lambda)) in chosen.into_iter().zip(grids) {
@@ -202,13 +238,18 @@ impl<'s, 'a> Stage<'s, 'a> {
             trial.evidence.gain / (nodes as f64).powf(self.tuning.size_power)
         };
         accepted.sort_by_cached_key(|own| std::cmp::Reverse(rank(own).to_bits()));
+        // A grid must repay what it adds to the time of a prediction.
+        let least = self.tuning.prediction_charge * accepted.iter().map(|own| own.1.evidence.gain).fold(0.0, f64::max);
+        accepted.retain(|(position, trial)| {
+            position.is_none() || trial.evidence.gain > least * self.search.budget.added_cost(trial.dense_shapes()[0])
+        });
         // A round leaves half of the nodes to later ones.
         let mut share = self.search.budget.left / 2;
         accepted.retain(|(_, trial)| self.search.budget.admits(&trial.dense_shapes(), &mut share));
         accepted.truncate(self.tuning.round_size / 2);
         let smooth = |own: &mut Accepted| self.smooth(own);
         let costs: Vec<f64> = accepted.par_iter_mut().with_max_len(1).flat_map_iter(smooth).collect();
-        self.spend(costs.iter().sum(), costs.len());
+        self.search.spend(costs.iter().sum(), costs.len());
 
         let (positions, trials): (Vec<_>, Vec<_>) = accepted.into_iter().unzip();
         let summary =
@@ -260,14 +301,16 @@ impl<'s, 'a> Stage<'s, 'a> {
         let Search { state, rng, importances, .. } = &mut *self.search;
         let coordinates = state.problem.coordinates;
         let gain_of = |t: usize| importances[coordinates[t].input].gain;
-        let weight = |&t: &usize| gain_of(t).sqrt() + 8.0 / self.mains.len() as f64;
+        let weight =
+            |&t: &usize| (gain_of(t).sqrt() + 8.0 / self.mains.len() as f64) * self.novelty[coordinates[t].input];
         let drawn = self.mains.sample_weighted(rng, self.tuning.additions, weight).expect("the weights are positive");
-        let drawn = drawn.filter(|&&t| !(self.trends_wait && coordinates[t].is_trend));
         let additions: Vec<_> = drawn.map(|&t| (t, gain_of(t) > 0.0)).collect();
         let (parent, lambda) = (&self.queue[position].candidate, self.queue[position].lambda);
         for (neighbour, share) in parent.neighbours(coordinates, &self.views, &additions, self.tuning) {
             let scatter = 0.7 * (1.0 + self.tuning.jitter * rng.random_range(-1.0..1.0));
-            self.queue.offer(neighbour, gain * share * scatter, lambda);
+            if !neighbour.levels().any(|(t, _)| self.waits[t]) {
+                self.queue.offer(neighbour, gain * share * scatter, lambda);
+            }
         }
     }
 }

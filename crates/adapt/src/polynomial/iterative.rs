@@ -85,7 +85,9 @@ fn project(variables: &[Variable], points: Points<f32>, rows: &[F32x8]) -> Vec<F
                             fill(&mut columns, variables, points.slice(first..first + rows.len()));
                             let mut own = [F32x8::ZERO; RUN];
                             for (lanes, row) in rows.iter().zip(0..TASK_ROWS) {
-                                (0..RUN).for_each(|i| own[i] += lanes.scale(columns[i][row]));
+                                for i in 0..RUN {
+                                    own[i] += lanes.scale(columns[i][row]);
+                                }
                                 keep_iterations_apart();
                             }
                             sums.iter_mut().zip(own).for_each(|(sum, own)| *sum += own);

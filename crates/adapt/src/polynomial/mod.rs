@@ -11,13 +11,13 @@ use opticom_grid::simd::{F32x8, Lanes};
 
 use self::direct::{F64x8, Triangle};
 pub(crate) use self::monomials::{Monomials, Variable};
-use crate::Tuning;
 use crate::evidence::Evidence;
 use crate::lambda::{self, Walk};
 use crate::lanes::FINAL;
 use crate::search::Search;
 use crate::state::State;
 use crate::trial::{Grids, Solution, Trial};
+use crate::{Coordinate, Role, Tuning, rules};
 
 /// About the solves of a search for λ, and the passes over the rows of one by conjugate gradients.
 const SOLVES: f64 = 6.0;
@@ -37,7 +37,8 @@ pub(crate) struct Polynomial {
 /// The polynomials of a search, and the work that they count for. `relevance` is each input's gain in screening.
 ///
 /// The linear one has all inputs, whatever it costs. Quadratic ones need two rows a term and a share of the work: one
-/// has all lines, and one those that screening found, if that is a real choice.
+/// has all lines, and one those that screening found, if that is a real choice. The last has the
+/// [rules], the most relevant lines, and cubics in those that have steps.
 pub(crate) fn propose(search: &Search, relevance: &[f64]) -> (Vec<Polynomial>, f64) {
     let (problem, rows) = (&search.state.problem, search.state.rows());
     let (coordinates, allowance) = (problem.coordinates, search.plan.tuning.polynomial_work * search.plan.narrow_work);
@@ -51,7 +52,8 @@ pub(crate) fn propose(search: &Search, relevance: &[f64]) -> (Vec<Polynomial>, f
         coordinates[*t].finest.level().is_none() && coordinates[*t].finest.nodes() <= Tuning::LINEAR_LABELS + 1
     };
     let labels = Vec::from_iter((0..coordinates.len()).filter(has_few_labels));
-    let linear = Monomials { variables: lines.iter().chain(&labels).flat_map(variables).collect(), pairs: Vec::new() };
+    let linear =
+        Monomials { variables: lines.iter().chain(&labels).flat_map(variables).collect(), ..Monomials::default() };
 
     let fits = |&count: &usize| {
         let size = (count + 1) * (count + 2) / 2;
@@ -64,10 +66,19 @@ pub(crate) fn propose(search: &Search, relevance: &[f64]) -> (Vec<Polynomial>, f
     let quadratic = |&(count, _): &(usize, bool)| Monomials {
         variables: linear.variables[..count].to_vec(),
         pairs: (0..count).flat_map(|b| (0..=b).map(move |a| [a, b])).collect(),
+        products: Vec::new(),
     };
     let quadratics: Vec<_> = counts.iter().filter(|(_, is_wanted)| *is_wanted).map(quadratic).collect();
 
-    let wanted = [linear].into_iter().chain(quadratics).filter(|monomials| monomials.len() > 1);
+    let rules = Vec::from_iter(rules::of(coordinates).iter().map(|rule| Variable::of_rule(rule, problem.points)));
+    let variables = linear.variables[..lines.len().min(Tuning::LINES_BESIDE_RULES)].to_vec();
+    let is_step_on = |own: &Coordinate, input: usize| own.input == input && matches!(own.role, Role::Step { .. });
+    let has_step = |line: &&Variable| coordinates.iter().any(|own| is_step_on(own, coordinates[line.coordinate].input));
+    let powers = Vec::from_iter(variables.iter().filter(has_step).flat_map(|&own| [vec![own; 2], vec![own; 3]]));
+    let rules =
+        (!rules.is_empty()).then(|| Monomials { variables, products: [powers, rules].concat(), pairs: Vec::new() });
+
+    let wanted = [linear].into_iter().chain(quadratics).chain(rules).filter(|monomials| monomials.len() > 1);
     let solved =
         wanted.take_while(|_| !search.progress.should_stop()).map(|monomials| Polynomial::new(monomials, search));
     let (polynomials, works): (Vec<_>, Vec<f64>) = solved.unzip();
@@ -80,7 +91,7 @@ impl Polynomial {
         let (state, size, tuning) = (&search.state, monomials.len(), &search.plan.tuning);
         let [gram_cost, factor_cost] = direct::costs(size, state.rows());
         let is_cheaper = gram_cost + SOLVES * factor_cost <= SOLVES * PASSES * iterative::cost(size, state.rows());
-        let gram = (is_cheaper || !monomials.pairs.is_empty()).then(|| Triangle::gram(&monomials, state));
+        let gram = (is_cheaper || size > 1 + monomials.variables.len()).then(|| Triangle::gram(&monomials, state));
         let (right_sides, mut guesses) =
             (gram.as_ref().map(|_| right_sides(&monomials, state)), zeros(&monomials, state));
         let mut work = if gram.is_some() { gram_cost } else { 0.0 };

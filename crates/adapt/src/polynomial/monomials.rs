@@ -1,4 +1,4 @@
-//! The terms of a linear or quadratic polynomial in standardised coordinates.
+//! The terms of a polynomial in standardised coordinates.
 
 use std::collections::BTreeMap;
 
@@ -37,6 +37,20 @@ impl Variable {
         labels.into_iter().map(standardised).collect()
     }
 
+    /// The factors of a rule's indicator, which has a mean square of about 1.
+    pub fn of_rule(rule: &[(usize, bool)], points: Points<f32>) -> Vec<Self> {
+        let factor = |&(coordinate, above): &(usize, bool)| Self {
+            coordinate,
+            label: None,
+            mean: f64::from(!above),
+            scale: if above { 1.0 } else { -1.0 },
+        };
+        let mut factors = Vec::from_iter(rule.iter().map(factor));
+        let at = |row: usize| factors.iter().map(|own| own.at(points.coordinate(own.coordinate)[row])).product::<f64>();
+        factors[0].scale *= (points.len() as f64 / (1.0 + (0..points.len()).map(at).sum::<f64>())).sqrt();
+        factors
+    }
+
     #[inline(always)]
     pub fn at(&self, x: f32) -> f64 {
         (f64::from(self.label.map_or(x, |(label, _)| f32::from(x == label as f32))) - self.mean) * self.scale
@@ -58,15 +72,17 @@ impl Variable {
     }
 }
 
-/// The constant, then the variables, then some of their products in pairs.
+/// The constant, then the variables, then some of their products in pairs, then any other products.
+#[derive(Default)]
 pub(crate) struct Monomials {
     pub variables: Vec<Variable>,
     pub pairs: Vec<[usize; 2]>,
+    pub products: Vec<Vec<Variable>>,
 }
 
 impl Monomials {
     pub fn len(&self) -> usize {
-        1 + self.variables.len() + self.pairs.len()
+        1 + self.variables.len() + self.pairs.len() + self.products.len()
     }
 
     /// Each monomial's values at up to a block of rows. The rest of the block holds finite numbers.
@@ -87,6 +103,13 @@ impl Monomials {
                     xs.iter_mut().zip(rows.clone()).for_each(|(x, row)| *x = all[row]);
                     values.iter_mut().zip(xs).for_each(|(value, x)| *value = variable.at(x));
                 }
+                for (factors, values) in self.products.iter().zip(&mut products[self.pairs.len()..]) {
+                    *values = [1.0; BLOCK_ROWS];
+                    for factor in factors {
+                        let all = points.coordinate(factor.coordinate);
+                        values.iter_mut().zip(rows.clone()).for_each(|(value, row)| *value *= factor.at(all[row]));
+                    }
+                }
                 for (&[a, b], values) in self.pairs.iter().zip(products) {
                     (0..BLOCK_ROWS).for_each(|row| values[row] = singles[a][row] * singles[b][row]);
                 }
@@ -99,14 +122,16 @@ impl Monomials {
         let singles = self.variables.iter().map(|&variable| vec![variable]);
         let pairs = self.pairs.iter().map(|pair| pair.iter().map(|&i| self.variables[i]).collect());
         let mut grids = BTreeMap::new();
-        for (factors, coefficient) in [Vec::new()].into_iter().chain(singles).chain(pairs).zip(coefficients) {
+        for (factors, coefficient) in
+            [Vec::new()].into_iter().chain(singles).chain(pairs).chain(self.products.clone()).zip(coefficients)
+        {
             let shape = Shape::new(factors.iter().map(|factor: &Variable| (factor.coordinate, factor.axis())));
             let times = |values: Vec<f64>, factor: &Variable| {
                 let along = |value: f64| (0..factor.axis().nodes()).map(move |node| value * factor.at(node as f32));
                 values.into_iter().flat_map(along).collect()
             };
             let values = factors.iter().fold(vec![1.0], times);
-            merge::add(&mut grids, shape.expect("only lines are paired"), values, coefficient);
+            merge::add(&mut grids, shape.expect("only lines are multiplied"), values, coefficient);
         }
         grids
     }

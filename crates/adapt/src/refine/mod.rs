@@ -6,7 +6,7 @@
 //!
 //! A round has two passes. The first sums `BᵀHB` and `−Bᵀg` on a grid for each important term of the model. Those sums
 //! also give every solution's held-out gain, so choosing λ takes no further look at the rows. The second sums the
-//! products of the solutions' held-out values.
+//! products of the solutions' held-out values. A term that has little more to give leaves its place to another.
 
 mod lanes;
 mod pass;
@@ -26,6 +26,7 @@ pub use self::pass::{Pass, Rows};
 use self::pass::{Task, Totals};
 pub use self::settings::Settings;
 use self::term::Term;
+use self::terms::{Uncovered, Waiting};
 use crate::merge::{self, narrow_values};
 use crate::{Coordinate, Loss, Tuning, constraint};
 
@@ -38,8 +39,9 @@ pub struct Refiner {
     coordinates: Vec<Coordinate>,
     base: GridSum,
     terms: Vec<Term>,
-    /// For grids of the base, by position: the part that no term covers. Much of it is the sample's noise.
-    uncovered: Vec<(usize, Vec<f64>)>,
+    waiting: Waiting,
+    /// Much of it is the sample's noise.
+    uncovered: Uncovered,
     /// Set between the two passes of a round.
     trials: Option<Vec<Trial>>,
     passes_left: usize,
@@ -54,9 +56,18 @@ impl Refiner {
                 term.coefficient = 1.0;
             }
         }
-        let (terms, uncovered) = terms::choose(&model, coordinates, &settings);
+        let (terms, waiting, uncovered) = terms::choose(&model, coordinates, &settings);
         let passes_left = if terms.is_empty() { 0 } else { settings.passes() };
-        Self { settings, coordinates: coordinates.to_vec(), base: model, terms, uncovered, trials: None, passes_left }
+        Self {
+            settings,
+            coordinates: coordinates.to_vec(),
+            base: model,
+            terms,
+            waiting,
+            uncovered,
+            trials: None,
+            passes_left,
+        }
     }
 
     /// The function that gives the next pass's [`Rows::scores`].
@@ -104,7 +115,8 @@ impl Refiner {
 
     fn solve(&mut self, sums: &[f64]) {
         let (totals, mut rest) = Totals::read(sums);
-        let mut work = Vec::new();
+        let (mut work, open) =
+            (Vec::new(), Vec::from_iter((0..self.terms.len()).filter(|&at| self.terms[at].is_open())));
         for (position, term) in self.terms.iter_mut().enumerate() {
             if let Some(request) = term.request() {
                 work.push((position, term, rest.split_off(..request.numbers()).expect("each grid has its sums")));
@@ -123,6 +135,19 @@ impl Refiner {
             self.passes_left = 0;
         }
         self.trials = Some(trials);
+        self.make_room(&open);
+    }
+
+    /// Closes the interactions that gained far less than the best term, and gives their places to further grids. `open` are
+    /// the terms that were solved.
+    fn make_room(&mut self, open: &[usize]) {
+        let least = self.settings.tuning.closing_share * open.iter().map(|&at| self.terms[at].gain).fold(0.0, f64::max);
+        for term in self.terms.iter_mut().filter(|term| term.shape.axes().len() > 1 && term.gain < least) {
+            term.close();
+        }
+        let closed = open.iter().map(|&at| &self.terms[at]).filter(|term| !term.is_open());
+        let closed = Vec::from_iter(closed.map(|term| term.shape.clone()));
+        self.terms.extend(self.waiting.replace(&closed, &self.settings.tuning));
     }
 
     /// Coefficients may be negative, as in the classical technique: grids that share an input each correct its main
@@ -147,7 +172,7 @@ impl Refiner {
             let values = self.base.terms[position].grid.dense_values_mut().into_iter().flatten();
             values.zip(uncovered).for_each(|(value, part)| *value -= coefficients[trials.len()] * part);
         }
-        if products.gain(&coefficients) <= tuning.least_gain * noise * rows as f64 {
+        if products.gain(&coefficients) <= tuning.least_gain * noise * rows as f64 * self.settings.judged_share() {
             self.passes_left = 0;
         }
     }

@@ -109,6 +109,11 @@ impl Pass {
         }
     }
 
+    /// Whether it only combines trials, for which a [share](super::Settings::judged_share) of the rows is enough.
+    pub fn judges(&self) -> bool {
+        matches!(self.task, Task::Judge(_))
+    }
+
     /// The coordinates that it reads, some more than once.
     pub fn coordinates(&self) -> Vec<usize> {
         let shapes: Vec<&Shape> = match &self.task {

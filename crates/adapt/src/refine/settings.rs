@@ -39,6 +39,12 @@ impl Settings {
         }
     }
 
+    /// The share of the rows that a pass needs if it only [judges](super::Pass::judges): a few coefficients take far fewer
+    /// than the grids did.
+    pub fn judged_share(&self) -> f64 {
+        if self.related { 1.0 } else { (Tuning::JUDGED_ROWS / self.rows as f64).clamp(0.25, 1.0) }
+    }
+
     pub(super) fn added_nodes(&self) -> usize {
         self.max_nodes.map_or(Tuning::NODES[1], |nodes| nodes.min(Tuning::NODES[1]))
     }

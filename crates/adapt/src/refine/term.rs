@@ -15,6 +15,8 @@ use crate::penalty::Penalty;
 
 pub(super) struct Term {
     pub shape: Shape,
+    /// The held-out gain of its last solve.
+    pub gain: f64,
     /// What the rounds so far have added, if any has.
     pub correction: Option<Vec<F32x8>>,
     /// The base's part on these coordinates, if it has one.
@@ -40,22 +42,30 @@ impl Term {
         let mut ways = vec![way(Penalty::Gradient, false)];
         ways.extend((smoothest == Penalty::Curvature).then_some(way(smoothest, false)));
         ways.extend(known.is_some().then_some(way(smoothest, true)));
-        Self { shape, correction: None, known, gram: None, ways: Some(ways) }
+        Self { shape, gain: 0.0, correction: None, known, gram: None, ways: Some(ways) }
     }
 
     /// A straight line on one coordinate.
     pub fn slope(shape: Shape) -> Self {
-        Self { shape, correction: None, known: None, gram: None, ways: None }
+        Self { shape, gain: 0.0, correction: None, known: None, gram: None, ways: None }
     }
 
     pub fn is_slope(&self) -> bool {
         self.ways.is_none()
     }
 
+    /// Takes no further part. Its correction stays.
+    pub fn close(&mut self) {
+        (self.ways, self.gram) = (Some(Vec::new()), None);
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.ways.as_ref().is_none_or(|ways| !ways.is_empty())
+    }
+
     /// The sums that it needs next, unless it has nothing more to give.
     pub fn request(&self) -> Option<Request> {
-        let is_open = self.ways.as_ref().is_none_or(|ways| !ways.is_empty());
-        is_open.then(|| Request { shape: self.shape.clone(), with_gram: self.gram.is_none() })
+        self.is_open().then(|| Request { shape: self.shape.clone(), with_gram: self.gram.is_none() })
     }
 
     /// The best correction and the best change of the whole term, as far as they may be significant.
@@ -86,9 +96,10 @@ impl Term {
                 *best = Some(solution);
             }
         }
+        self.gain = best.iter().flatten().map(|own| own.1.gain).fold(0.0, f64::max);
         // A main effect stays, as later rounds may need it to offset an interaction.
         if best.iter().all(Option::is_none) && !(is_main_effect && self.known.is_some()) {
-            (*ways, self.gram) = (Vec::new(), None);
+            self.close();
         }
         best.into_iter().flatten().map(|(nodes, _)| nodes).collect()
     }

@@ -15,6 +15,9 @@ use crate::penalty::MAX_CURVED_LEVEL;
 use crate::problem::{MAX_ENTRIES, shape};
 use crate::{Coordinate, Effort, Role, Tuning};
 
+/// More grids than this would never get their turn.
+const WAITING: usize = 512;
+
 /// An ANOVA component of a grid.
 type Part = (Shape, Vec<f64>);
 
@@ -26,12 +29,15 @@ fn energy((_, values): &Part) -> f64 {
 /// The parts of the model that read one set of coordinates, each with the position of its grid.
 type Parts = Vec<(usize, Part)>;
 
-/// The terms, and for grids of `model` by position, the part that no term covers.
+/// For grids of a model by position, the part that no term covers.
+pub(super) type Uncovered = Vec<(usize, Vec<f64>)>;
+
+/// The first terms, those that wait for their place, and what the former leave.
 pub(super) fn choose(
     model: &GridSum,
     coordinates: &[Coordinate],
     settings: &Settings,
-) -> (Vec<Term>, Vec<(usize, Vec<f64>)>) {
+) -> (Vec<Term>, Waiting, Uncovered) {
     let mut by_set: BTreeMap<Vec<usize>, Parts> = BTreeMap::new();
     for (position, term) in model.terms.iter().enumerate() {
         let parts = narrow_values(&term.grid).map(|values| uniform_components(term.grid.shape(), values));
@@ -41,10 +47,14 @@ pub(super) fn choose(
             by_set.entry(Vec::from_iter(set)).or_default().push((position, part));
         }
     }
-    let (mut budget, mut terms) = (Budget::new(settings), Vec::<Term>::new());
+    let (mut budget, mut terms, mut shapes) = (Budget::new(settings), Vec::<Term>::new(), Vec::new());
     for (set, levels) in wanted_sets(&by_set, coordinates, settings) {
         let shape = budget.finest(&set, levels, coordinates);
-        if terms.iter().any(|term| term.shape == shape) || !budget.take(&shape) {
+        if terms.iter().map(|term| &term.shape).chain(&shapes).any(|known| *known == shape) {
+            continue;
+        }
+        if !budget.take(&shape) {
+            shapes.extend((shapes.len() < WAITING).then_some(shape));
             continue;
         }
         // A term is smoothed as a whole on its smooth grid, not on the fine one beside it.
@@ -64,7 +74,33 @@ pub(super) fn choose(
     let mut uncovered: BTreeMap<usize, Vec<_>> = BTreeMap::new();
     by_set.into_values().flatten().for_each(|(grid, part)| uncovered.entry(grid).or_default().push(part));
     let sum = |(position, parts): (usize, _)| (position, values_on(model.terms[position].grid.shape(), parts));
-    (terms, uncovered.into_iter().map(sum).collect())
+    (terms, Waiting { shapes, budget }, uncovered.into_iter().map(sum).collect())
+}
+
+/// The grids that a pass has had no room for, the most wanted first.
+pub(super) struct Waiting {
+    shapes: Vec<Shape>,
+    budget: Budget,
+}
+
+impl Waiting {
+    /// The terms that take the place of some that have nothing more to give.
+    pub fn replace(&mut self, closed: &[Shape], tuning: &Tuning) -> Vec<Term> {
+        for [corners, bytes] in closed.iter().map(price) {
+            (self.budget.corners, self.budget.sum_bytes) =
+                (self.budget.corners + corners, self.budget.sum_bytes + bytes);
+        }
+        self.shapes
+            .extract_if(.., |shape| self.budget.take(shape))
+            .map(|shape| Term::new(shape, None, tuning))
+            .collect()
+    }
+}
+
+/// The corners and the bytes of sums that a grid takes of a pass. One on a label axis alone is never refused for them.
+fn price(shape: &Shape) -> [usize; 2] {
+    let bytes = Request { shape: shape.clone(), with_gram: true }.numbers() * size_of::<f32>();
+    if shape.axes().len() == 1 && shape.lines().is_empty() { [0, 0] } else { [2 + (1 << shape.lines().len()), bytes] }
 }
 
 /// What varies along a monotone coordinate stays as the search left it, so it stays monotone.
@@ -80,7 +116,7 @@ fn values_on(shape: &Shape, grids: Vec<(Shape, Vec<f64>)>) -> Vec<f64> {
 type Levels = Vec<(u8, u8)>;
 
 /// Sets of coordinates, the most wanted first. Labels lead, as the sample may lack some. Then come fine detail
-/// on the leading inputs, the model's own terms, and last what a sample could miss: further inputs and weak pairs.
+/// on the leading inputs, the model's own terms, and last what a sample could miss: further inputs, pairs and triples.
 fn wanted_sets(
     by_set: &BTreeMap<Vec<usize>, Parts>,
     coordinates: &[Coordinate],
@@ -113,10 +149,12 @@ fn wanted_sets(
     mains.sort_by_cached_key(|&t| worthy.iter().position(|(set, _)| shows(set, t)).unwrap_or(usize::MAX));
     let alone = |&t: &usize| (vec![t], vec![(0, u8::MAX)]);
     let paired = &mains[..mains.len().min(Tuning::LEADING_INPUTS)];
-    let pairs = (0..paired.len()).flat_map(|i| (0..i).map(move |j| (paired[i], paired[j])));
+    let pairs = || (0..paired.len()).flat_map(|i| (0..i).map(move |j| vec![i, j]));
+    let triples = pairs().flat_map(|pair| (0..pair[1]).map(move |k| vec![pair[0], pair[1], k]));
+    let sets = pairs().chain(triples).map(|own| Vec::from_iter(BTreeSet::from_iter(own.iter().map(|&i| paired[i]))));
     let is_new =
-        |&(s, t): &(usize, usize)| !worthy.iter().any(|(set, _)| set.len() == 2 && shows(set, s) && shows(set, t));
-    let weak = pairs.filter(is_new).map(|(s, t)| (vec![s.min(t), s.max(t)], vec![(0, Tuning::FURTHER_LEVELS); 2]));
+        |own: &Vec<usize>| !worthy.iter().any(|(set, _)| set.len() == own.len() && own.iter().all(|&t| shows(set, t)));
+    let weak = sets.filter(is_new).map(|set| (set.clone(), vec![(0, Tuning::FURTHER_LEVELS); set.len()]));
 
     let labels = mains.iter().filter(|&&t| coordinates[t].finest.level().is_none()).map(alone);
     let fine = mains.iter().take(Tuning::LEADING_INPUTS).map(alone);
@@ -140,7 +178,7 @@ impl Budget {
             Effort::Default => settings.tuning.pass_corners,
             Effort::Thorough => settings.tuning.pass_corners * 3,
         };
-        let grid_nodes = ((4.0 * (settings.rows as f64).powf(0.45)) as usize).min(settings.added_nodes() / 4);
+        let grid_nodes = ((4.0 * (settings.rows as f64).powf(0.52)) as usize).min(settings.added_nodes() / 4);
         Self { grid_nodes, corners, nodes: settings.max_nodes.unwrap_or(usize::MAX), sum_bytes: settings.sum_bytes }
     }
 
@@ -172,17 +210,13 @@ impl Budget {
         shape(set.iter().zip(levels).map(|(&t, level)| (t, coordinates[t].axis(level.0))))
     }
 
-    /// Pays for a grid if it can. A grid on one label axis is never refused for the size of its sums.
+    /// Pays for a grid if it can.
     fn take(&mut self, shape: &Shape) -> bool {
-        let (corners, nodes) = (2 + (1 << shape.lines().len()), shape.nodes() + NODES_PER_GRID);
-        let bytes = Request { shape: shape.clone(), with_gram: true }.numbers() * size_of::<f32>();
-        let is_labels = shape.axes().len() == 1 && shape.lines().is_empty();
-        let affordable = nodes <= self.nodes && (is_labels || (corners <= self.corners && bytes <= self.sum_bytes));
+        let ([corners, bytes], nodes) = (price(shape), shape.nodes() + NODES_PER_GRID);
+        let affordable = nodes <= self.nodes && corners <= self.corners && bytes <= self.sum_bytes;
         if affordable {
-            self.nodes -= nodes;
-            if !is_labels {
-                (self.corners, self.sum_bytes) = (self.corners - corners, self.sum_bytes - bytes);
-            }
+            (self.nodes, self.corners, self.sum_bytes) =
+                (self.nodes - nodes, self.corners - corners, self.sum_bytes - bytes);
         }
         affordable
     }

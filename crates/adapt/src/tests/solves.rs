@@ -27,7 +27,7 @@ fn with_state(test: impl Fn(&Search)) {
     let problem = Problem { coordinates: &coordinates, points, target: &target, weights: Some(&weights), groups: None };
     let plan = Plan::new(Effort::Default, ROWS, 0);
     let state = State::new(problem, &[Loss::Squared], Split::new(&problem, &plan, 0), &targets, &plan.tuning);
-    test(&Search::new(state, &plan, 0, &Progress::new(&plan, &Unwatched)));
+    test(&Search::new(state, &plan, 0, plan.max_nodes, &Progress::new(&plan, &Unwatched)));
 }
 
 /// Solves `(BᵀWB + penalty) α = BᵀW (y − constant)` on the rows that a lane trains on.
@@ -101,7 +101,7 @@ fn both_solvers_of_a_polynomial_give_ridge_regression() {
                 / ROWS as f64
         };
 
-        let quadratic = Monomials { variables: variables.clone(), pairs: vec![[0, 1]] };
+        let quadratic = Monomials { variables: variables.clone(), pairs: vec![[0, 1]], products: Vec::new() };
         let factor = polynomial::direct::Triangle::gram(&quadratic, state).factorised(4, 30.0);
         let found = factor.solve(&polynomial::direct::project(&quadratic, state, &state.outputs[0].descent));
         let values = polynomial::direct::evaluate(&quadratic, state, &found);

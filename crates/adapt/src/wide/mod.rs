@@ -37,7 +37,7 @@ pub(crate) fn run(search: &mut Search) {
             trials.par_extend(tried.filter(|(_, trial)| trial.evidence.significance() > tuning.significance));
             let work: f64 = part.iter().map(|(_, shape)| trial::cost(shape, &search.state)).sum();
             spent += work;
-            search.progress.add(work, part.len());
+            search.spend(work, part.len());
             if trials.is_empty() {
                 return;
             }

@@ -85,8 +85,8 @@ pub(super) fn trial(state: &State, shape: &Shape) -> Trial {
             || {
                 let Some(active) = &own.active else {
                     let mut sums = vec![[F32x8::ZERO; 2]; numbering.nodes.len()];
-                    for row in 0..points.len() {
-                        add_row(&mut sums, simplex(row), |number| number, [own.descent[row], state.hessian(row)]);
+                    for (row, &descent) in own.descent.iter().enumerate() {
+                        add_row(&mut sums, simplex(row), |number| number, [descent, state.hessian(row)]);
                     }
                     return solution(state, shape, sums, &numbering.nodes, design.chunks_exact(vertices), |number| {
                         number

@@ -104,6 +104,6 @@ fn targets_that_are_not_finite_are_an_error() {
     let rows = Block::from_rows([([0.2], 1.0), ([0.7], f64::NAN)]);
     for technique in [Classical, Optimised] {
         let result = fit(&[&rows], &fixed(technique, Basis::Simplicial, 1, 1e-4), &Unwatched);
-        assert!(matches!(result, Err(CombineError::NotFinite)));
+        std::assert_matches!(result, Err(CombineError::NotFinite));
     }
 }

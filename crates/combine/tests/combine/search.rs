@@ -52,7 +52,7 @@ fn what_is_given_is_kept() {
     assert_eq!(searched(300, Settings { level: Some(1), ..Settings::default() }, &Unwatched, wave).level, 1);
     assert_eq!(searched(300, Settings { lambda: Some(0.02), ..Settings::default() }, &Unwatched, wave).lambda, 0.02);
     let one_fold = fit(&[&sample(300, 1, 0.1, wave)], &Settings::default(), &Unwatched);
-    assert!(matches!(one_fold, Err(CombineError::TooFewRows)));
+    std::assert_matches!(one_fold, Err(CombineError::TooFewRows));
 }
 
 #[test]

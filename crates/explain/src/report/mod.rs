@@ -67,7 +67,11 @@ fn summary(model: &Model, explanation: &Explanation, ranked: &[usize]) -> String
         Method::Opticom => "An optimised combination of sparse grids",
         Method::Classical => "A classical combination of sparse grids",
     };
-    let scale = if model.output.link == Link::Identity { "" } else { " on a log scale" };
+    let scale = match model.output.link {
+        Link::Identity => "",
+        Link::Log { .. } => " on a log scale",
+        Link::Learned(_) => " through a learned link",
+    };
     let (rows, inputs) = (counted(model.report.rows as usize, "row"), counted(model.inputs.len(), "input"));
     let leader = ranked.first().map(|&input| &explanation.inputs[input]).map_or(String::new(), |first| {
         format!(" <b>{}</b> matters most, with {} of what it explains.", escape(&first.name), percent(first.importance))

@@ -205,7 +205,7 @@ impl<'a> Fields<'a> {
     }
 
     fn quoted_field(&mut self, kind: usize) -> Result<(&[u8], bool), ReadError> {
-        let (quote, Dialect { delimiter, arff }) = ([b'"', b'\''][kind], self.dialect);
+        let (quote, Dialect { delimiter, arff }) = (b"\"'"[kind], self.dialect);
         let reader = self.unquoters[kind].get_or_insert_with(|| {
             let mut builder = ReaderBuilder::new();
             builder.delimiter(delimiter).terminator(Terminator::Any(b'\n')).quote(quote).escape(arff.then_some(b'\\'));

@@ -108,7 +108,7 @@ fn a_class_of_one_row_stays_rare_and_a_single_class_is_refused() {
     let result = opticom::cross_validate(&few, &Options::default(), Folds { count: 3, repeats: 1 }).unwrap();
     assert_between(0.3, result.pooled.loss().unwrap(), 1.2);
     rows.y.fill(3.0);
-    assert!(matches!(classes(&rows), Err(DataError::OneClass { .. })));
+    std::assert_matches!(classes(&rows), Err(DataError::OneClass { .. }));
 }
 
 #[test]

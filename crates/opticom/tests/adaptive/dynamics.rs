@@ -125,3 +125,12 @@ fn a_column_of_many_labels_leaves_the_fit_to_grids() {
     assert_eq!(model.report.free_run_rmse, None);
     assert_below(model.report.estimated_rmse.unwrap(), 0.2 * model.report.target_deviation);
 }
+
+#[test]
+fn coded_outputs_are_named_and_do_not_spoil_the_run() {
+    let mut train = Run::of(pendulum, 1, 800, 4.0, 11).noisy(0.01);
+    [100, 450].into_iter().for_each(|row| train.y[0][row] = -999.0);
+    let model = train.fit("2", &Options::default());
+    assert_eq!(model.report.missing_targets, [-999.0]);
+    assert_below(Run::of(pendulum, 1, 600, 4.0, 12).error(&model), 0.03);
+}

@@ -118,5 +118,5 @@ fn a_size_limit_is_kept_or_refused() {
         assert!(opticom::io::encoded_size(&model) <= bytes);
         assert_below(excess(&model, friedman), error);
     }
-    assert!(matches!(opticom::fit(&rows.dataset(), &limited(100)), Err(Error::TooSmall { limit: 100, .. })));
+    std::assert_matches!(opticom::fit(&rows.dataset(), &limited(100)), Err(Error::TooSmall { limit: 100, .. }));
 }

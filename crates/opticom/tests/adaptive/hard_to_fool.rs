@@ -35,7 +35,7 @@ fn a_lognormal_target_gets_a_log_scale_and_still_its_mean() {
     let mut rows = Rows::draw(5000, 4, logarithm, 0.7, 20);
     rows.y.iter_mut().for_each(|y| *y = y.exp());
     let (model, test) = (rows.fit(), Rows::draw(4000, 4, |x| (logarithm(x) + 0.245).exp(), 0.0, 21));
-    assert!(matches!(model.output.link, Link::Log { .. }));
+    std::assert_matches!(model.output.link, Link::Log { .. });
     assert!(wild_lines(&model).is_empty());
     // The median lies 22 % below the mean.
     assert_below((test.predicted(&model).iter().sum::<f64>() / test.y.iter().sum::<f64>() - 1.0).abs(), 0.05);

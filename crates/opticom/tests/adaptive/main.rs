@@ -12,6 +12,7 @@ mod monotone;
 mod ordinary;
 mod repeatable;
 mod several;
+mod shapes;
 mod smooth;
 
 use opticom::{Column, DataError, Dataset, Model, Options, Roles, Table};

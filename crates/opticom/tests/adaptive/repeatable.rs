@@ -43,7 +43,7 @@ struct Patience(AtomicUsize);
 
 impl Monitor for Patience {
     fn should_stop(&self) -> bool {
-        self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_err()
+        self.0.try_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_err()
     }
 }
 
@@ -51,7 +51,7 @@ impl Monitor for Patience {
 fn a_stopped_search_keeps_its_model_so_far() {
     let rows = Rows::draw(8000, 6, friedman, 1.0, 41);
     let at_once = rows.fit_with(&Options { time_limit: Some(Duration::ZERO), ..Options::default() });
-    let later = opticom::fit_watched(&rows.dataset(), &Options::default(), &Patience(4.into())).unwrap();
+    let later = opticom::fit_watched(&rows.dataset(), &Options::default(), &Patience(16.into())).unwrap();
     let whole = rows.fit();
     let models = [at_once, later, whole];
     assert_eq!(

@@ -15,7 +15,7 @@ fn each_target_is_predicted_as_if_it_were_alone() {
     let roles = Roles { further_targets: vec!["cost".into()], ..Roles::default() };
     let data = gappy.with_roles(vec![costs, kinds], roles).unwrap();
     assert_eq!((data.rows(), data.rows_without_target), (5600, 400));
-    assert!(matches!(data.inputs.columns()[5].values, Values::Categorical(_)));
+    std::assert_matches!(data.inputs.columns()[5].values, Values::Categorical(_));
     for options in both_ways() {
         let model = opticom::fit(&data, &options).unwrap();
         let (outputs, ends) = (model.outputs(&data.inputs).unwrap().values, model.interval(&data.inputs, 0.9).unwrap());

@@ -80,7 +80,7 @@ fn the_baseline_is_the_weighted_mean_prediction_on_a_log_scale() {
     let rows: Vec<_> = (0..2000).map(|_| row()).collect();
     let weights: Vec<f64> = rows.iter().map(|row| if row[0] > 0.0 { 3.0 } else { 1.0 }).collect();
     let (model, means) = mean_contributions(&rows, &weights, &fast());
-    assert!(matches!(model.output.link, Link::Log { .. }));
+    std::assert_matches!(model.output.link, Link::Log { .. });
     assert_eq!(means[2], 0.0);
 }
 

@@ -65,6 +65,6 @@ fn impossible_intervals_are_refused() {
     let rows = rows(100, 5, |z| z);
     let interval = |options, coverage| fit(&rows, &options).interval(&table(&rows), coverage).unwrap_err();
     assert_eq!(interval(fast(), 90.0), IntervalError::Coverage(90.0));
-    assert!(matches!(interval(fast(), 0.999), IntervalError::TooFewRows { most, .. } if most < 0.99));
+    std::assert_matches!(interval(fast(), 0.999), IntervalError::TooFewRows { most, .. } if most < 0.99);
     assert_eq!(interval(Options { level: Some(1), lambda: Some(1e-3), ..fast() }, 0.9), IntervalError::Uncalibrated);
 }

@@ -2,8 +2,8 @@
 
 use opticom::grid::{Axis, Basis, Grid, GridSum, Ridge, Shape, Term};
 use opticom::model::{
-    CategoricalInput, Classes, Cycle, Feature, Head, Input, InputKind, LabelType, Link, ModelParts, NumericInput,
-    Output, Response, Warp,
+    CategoricalInput, Classes, Curve, Cycle, Feature, Head, Input, InputKind, LabelType, Link, ModelParts,
+    NumericInput, Output, Response, Warp,
 };
 use opticom::{Column, Dataset, Effort, Extrapolation, Model, Options, Roles, Table, Values};
 use rand::rngs::ChaCha8Rng;
@@ -145,16 +145,22 @@ pub fn with_heads() -> Vec<Model> {
     models
 }
 
-/// The awkward model, plain and through a bounded log link, under both rules of extrapolation.
+/// The awkward model, plain, through a bounded log link and through a learned one, under both rules of extrapolation.
 pub fn variants() -> Vec<Model> {
     let bounded = Output { offset: 0.5, link: Link::Log { shift: 0.4 }, floor: 0.0, ceiling: 5.0 };
+    let knots = [-1.5, -0.7, -0.2, 0.0, 0.4, 0.5, 1.1, 1.6, 2.0];
+    let curve = Curve { knots, slopes: [0.1, 0.3, 1.0, 2.0, 1.5, 1.5, 0.4, 0.6, 0.2], start: -1.0 };
+    let learned = Output { link: Link::Learned(curve), ..Output::shifted(0.5) };
     let with = |output, extrapolation| {
         let mut parts = ModelParts { extrapolation, ..awkward(false) };
         parts.output = output;
         Model::new(parts).unwrap()
     };
     let rules = [Extrapolation::Hold, Extrapolation::Linear];
-    [Output::shifted(0.5), bounded].into_iter().flat_map(|output| rules.map(|rule| with(output, rule))).collect()
+    [Output::shifted(0.5), bounded, learned]
+        .into_iter()
+        .flat_map(|output| rules.map(|rule| with(output, rule)))
+        .collect()
 }
 
 /// Coded rows for the awkward model: ordinary, missing, unseen and out of range.

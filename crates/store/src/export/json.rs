@@ -2,7 +2,7 @@
 
 use opticom_grid::{Axis, GridSum, NodeValues, Ridge, ShapeAxis, Term};
 use opticom_model::{
-    Cycle, Feature, Head, Input, InputKind, Lag, Link, Model, NumericInput, Output, Response, Spread, Warp,
+    Curve, Cycle, Feature, Head, Input, InputKind, Lag, Link, Model, NumericInput, Output, Response, Spread, Warp,
 };
 use serde_json::{Value, json};
 
@@ -38,14 +38,18 @@ pub fn export_json(model: &Model) -> String {
 }
 
 fn head(model: &Model, Head { target, grids: sum, output, spread }: &Head) -> [(&'static str, Value); 4] {
-    let (link, shift) = match output.link {
-        Link::Identity => ("identity", 0.0),
-        Link::Log { shift } => ("log", shift),
-    };
-    let Output { offset, floor, ceiling, .. } = output;
+    let Output { offset, link, floor, ceiling } = output;
+    let mut output = json!({"offset": offset, "link": link.name(), "shift": 0.0, "floor": floor, "ceiling": ceiling});
+    match link {
+        Link::Identity => {}
+        Link::Log { shift } => output["shift"] = json!(shift),
+        Link::Learned(Curve { knots, slopes, start }) => {
+            output["curve"] = json!({"knots": knots, "slopes": slopes, "start": start});
+        }
+    }
     [
         ("target", json!(target)),
-        ("output", json!({"offset": offset, "link": link, "shift": shift, "floor": floor, "ceiling": ceiling})),
+        ("output", output),
         ("intervals", spread.as_ref().map(|spread| intervals(model, spread)).into()),
         ("grids", grids(sum)),
     ]

@@ -7,7 +7,7 @@ use std::error::Error;
 
 use opticom_grid::{Axis, Basis, Grid, GridError, GridSum, MultiIndex, NodeValues, Ridge, Shape, Term};
 use opticom_model::{
-    CategoricalInput, Classes, Cycle, Extrapolation, Feature, FitReport, Head, Input, InputKind, InvalidModel,
+    CategoricalInput, Classes, Curve, Cycle, Extrapolation, Feature, FitReport, Head, Input, InputKind, InvalidModel,
     LabelType, Lag, Lags, Link, Model, ModelParts, NumericInput, Output, Response, Spread, Warp,
 };
 use rayon::prelude::*;
@@ -386,25 +386,38 @@ fn decode_gaps(bytes: &[u8]) -> Option<Vec<u32>> {
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredOutput {
     offset: f64,
-    /// Set for the log link.
-    log_shift: Option<f64>,
+    link: StoredLink,
     floor: f64,
     ceiling: f64,
 }
 
+/// Its first two variants have the bytes of version 1's optional shift.
+#[derive(Serialize, Deserialize)]
+enum StoredLink {
+    Identity,
+    Log { shift: f64 },
+    Learned { knots: [f64; 9], slopes: [f64; 9], start: f64 },
+}
+
 impl From<&Output> for StoredOutput {
     fn from(&Output { offset, link, floor, ceiling }: &Output) -> Self {
-        let log_shift = match link {
-            Link::Identity => None,
-            Link::Log { shift } => Some(shift),
+        let link = match link {
+            Link::Identity => StoredLink::Identity,
+            Link::Log { shift } => StoredLink::Log { shift },
+            Link::Learned(Curve { knots, slopes, start }) => StoredLink::Learned { knots, slopes, start },
         };
-        Self { offset, log_shift, floor, ceiling }
+        Self { offset, link, floor, ceiling }
     }
 }
 
 impl From<StoredOutput> for Output {
-    fn from(StoredOutput { offset, log_shift, floor, ceiling }: StoredOutput) -> Self {
-        Self { offset, link: log_shift.map_or(Link::Identity, |shift| Link::Log { shift }), floor, ceiling }
+    fn from(StoredOutput { offset, link, floor, ceiling }: StoredOutput) -> Self {
+        let link = match link {
+            StoredLink::Identity => Link::Identity,
+            StoredLink::Log { shift } => Link::Log { shift },
+            StoredLink::Learned { knots, slopes, start } => Link::Learned(Curve { knots, slopes, start }),
+        };
+        Self { offset, link, floor, ceiling }
     }
 }
 

@@ -163,15 +163,15 @@ fn every_truncation_and_every_flipped_bit_is_refused() {
         altered[bit / 8] ^= 1 << (bit % 8);
         assert!(decode_model(&altered).is_err(), "{bit}");
     }
-    assert!(matches!(decode_model(&[&bytes[..], b"\n"].concat()), Err(ModelFileError::Damaged(_))));
-    assert!(matches!(decode_model(b"a,b\n1,2\n"), Err(ModelFileError::NotAModel)));
+    std::assert_matches!(decode_model(&[&bytes[..], b"\n"].concat()), Err(ModelFileError::Damaged(_)));
+    std::assert_matches!(decode_model(b"a,b\n1,2\n"), Err(ModelFileError::NotAModel));
 }
 
 #[test]
 fn a_newer_version_is_named() {
     let mut bytes = encode_model(&sample());
     bytes[8] = 200;
-    assert!(matches!(decode_model(&resealed(bytes)), Err(ModelFileError::Newer(200))));
+    std::assert_matches!(decode_model(&resealed(bytes)), Err(ModelFileError::Newer(200)));
 }
 
 #[test]

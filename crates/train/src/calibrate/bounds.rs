@@ -22,8 +22,8 @@ pub(crate) fn bounds(extremes: &Extremes, rows: u64, link: Link, data: &Dataset,
     let ([floor, ceiling], highest) = (natural(extremes, rows), extremes.0[1].first().map_or(0.0, |end| end.value));
     match link {
         Link::Log { .. } => [floor, ceiling.min(Tuning::RUNAWAY * highest)],
-        Link::Identity if floor == 0.0 => [above_zero(data, predictions).min(ceiling), ceiling],
-        Link::Identity => [floor, ceiling],
+        _ if floor == 0.0 => [above_zero(data, predictions).min(ceiling), ceiling],
+        _ => [floor, ceiling],
     }
 }
 

@@ -8,7 +8,6 @@ mod pilots;
 mod record;
 mod ridges;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use opticom_dynamics::{Errors, identify_with};
@@ -17,8 +16,6 @@ use opticom_store::encoded_size;
 use self::pilots::{Grids, Pilots};
 use self::record::Steps;
 use crate::goal::Goal;
-use crate::prepare::Codes;
-use crate::rows::Sample;
 use crate::{Dataset, Error, Model, Monitor, Options, Tuning};
 
 /// A model, with the errors to expect of it.
@@ -27,7 +24,7 @@ type Judged = (Model, Errors);
 pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor, grids: Grids) -> Result<Model, Error> {
     let goal = Goal::new(data, options)?;
     let steps = match data.classes.is_none() && !goal.has_exposure {
-        true => Steps::new(data, &codes(data, options))?.filter(|own| own.record.rows() >= Tuning::INTERVAL_ROWS),
+        true => Steps::new(data, options)?.filter(|own| own.record.rows() >= Tuning::INTERVAL_ROWS),
         false => None,
     };
     let Some(mut steps) = steps else { return grids(data, options, monitor) };
@@ -88,13 +85,4 @@ fn identified(
     let errors = steps.errors(&model, judged)?.at_least(&system.errors);
     let fits = options.max_size.is_none_or(|limit| encoded_size(&model) <= limit);
     Ok(fits.then_some((model, errors)))
-}
-
-/// The values of any target that mean "missing".
-fn codes(data: &Dataset, options: &Options) -> Vec<f64> {
-    let of_target = |target: usize| {
-        let sample = Sample::whole(Cow::Owned(data.for_target(target)));
-        Codes::new(&sample.data.target, &sample.extremes, options.missing_targets.as_deref()).values()
-    };
-    (0..data.target_count()).flat_map(of_target).collect()
 }

@@ -1,5 +1,6 @@
 //! Finds the runs in a table of lagged rows, and runs models along them.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -7,8 +8,9 @@ use opticom_dynamics::{Errors, Record, Regressor};
 use opticom_model::{Feature, Input, InputKind, Rows, Warp};
 
 use crate::describe::describe;
-use crate::prepare::{variables, varies};
-use crate::{Dataset, Error, Model};
+use crate::prepare::{Codes, variables, varies, weights};
+use crate::rows::Sample;
+use crate::{Dataset, Error, Model, Options};
 
 /// The rows that have every number, run by run, on the unit cube.
 pub(super) struct Steps {
@@ -19,6 +21,10 @@ pub(super) struct Steps {
     /// The lowest value of each target, and the width of its range.
     pub scales: Vec<[f64; 2]>,
     pub record: Record,
+    /// The values of each target that mean "missing".
+    pub codes: Vec<Codes>,
+    /// What was done to the rows.
+    pub notes: Vec<String>,
 }
 
 fn targets<'d>(data: &'d Dataset) -> Vec<(&'d String, &'d [f64])> {
@@ -27,15 +33,20 @@ fn targets<'d>(data: &'d Dataset) -> Vec<(&'d String, &'d [f64])> {
 }
 
 impl Steps {
-    /// `codes` are the values of targets that mean "missing". `None` if most rows lack a number, if nothing varies,
-    /// or if the labels are too many.
-    pub fn new(all: &Dataset, codes: &[f64]) -> Result<Option<Self>, Error> {
+    /// `None` if most rows lack a number, if nothing varies, or if the labels are too many.
+    pub fn new(all: &Dataset, options: &Options) -> Result<Option<Self>, Error> {
+        let of_target = |target: usize| {
+            let sample = Sample::whole(Cow::Owned(all.for_target(target)));
+            Codes::new(&sample.data.target, &sample.extremes, options.missing_targets.as_deref())
+        };
+        let codes = Vec::from_iter((0..all.target_count()).map(of_target));
+        let coded = Vec::from_iter(codes.iter().flat_map(Codes::values));
         let (source, outputs) = (all.lags.origins(), targets(all));
         let output_of = |name: &String| outputs.iter().position(|own| *own.0 == source(name).0);
         let numbers = all.inputs.columns().iter().filter_map(|own| Some((own.values.numbers()?, output_of(&own.name))));
         let numbers = Vec::from_iter(numbers.filter(|own| own.0.iter().any(|x| !x.is_nan())));
         let is_whole = |&row: &usize| {
-            let is_known = |x: f64, is_output: bool| !(x.is_nan() || (is_output && codes.contains(&x)));
+            let is_known = |x: f64, is_output: bool| !(x.is_nan() || (is_output && coded.contains(&x)));
             outputs.iter().all(|own| is_known(own.1[row], true))
                 && numbers.iter().all(|own| is_known(own.0[row], own.1.is_some()))
         };
@@ -44,7 +55,15 @@ impl Steps {
             return Ok(None);
         }
         rows.sort_by_key(|&row| all.groups.as_ref().map(|groups| groups[row]));
-        let data = all.select(&rows);
+        let (mut parts, blanks) = (all.select(&rows).into_parts(), all.rows() - rows.len());
+        let mut notes =
+            Vec::from_iter((blanks > 0).then(|| format!("rows that lack a number were left out: {blanks}")));
+        if let Some(own) = &mut parts.weights {
+            let heaviest = weights::limit(own, rows.len() as u64, options.tuning.heavy_rows);
+            notes.extend(weights::note(own, heaviest));
+            own.iter_mut().for_each(|weight| *weight = weight.min(heaviest));
+        }
+        let data = Dataset::from_checked(parts);
         let (inputs, outputs) = (describe(&data.inputs, data.weights()), targets(&data));
         // Indicators take memory in the square of their number, and so many could not be fitted.
         let indicators = inputs.iter().filter_map(|own| Some(variables::indicator_count(own, own.categorical()?)));
@@ -112,7 +131,7 @@ impl Steps {
         }
         let weights = data.weights().map_or_else(|| vec![1.0; data.rows()], <[f64]>::to_vec);
         let record = Record::new(&regressors, x, y, runs).and_then(|record| record.weighted(weights));
-        Ok(record.ok().map(|record| Self { data, inputs, features, scales, record }))
+        Ok(record.ok().map(|record| Self { data, inputs, features, scales, record, codes, notes }))
     }
 
     /// The errors of a model on some stretches, on the scale of the record.

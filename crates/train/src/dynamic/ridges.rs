@@ -59,9 +59,12 @@ pub(super) fn model(
         let name = data.target_name.clone();
         let mut parts =
             ModelParts::regression(name, steps.inputs.clone(), steps.features.clone(), grids, output).compact();
+        let (codes, wild_lines) = (&steps.codes[target], allowance.some(steps.codes[target].lines()));
         parts.report = FitReport {
+            missing_targets: codes.values(),
+            notes: steps.notes.iter().cloned().chain(codes.notes()).collect(),
             target_deviation: Score::new(&data.target, &data.target, data.weights()).target_deviation(),
-            adaptive: Some(AdaptiveReport { stopped_early, ..AdaptiveReport::default() }),
+            adaptive: Some(AdaptiveReport { stopped_early, wild_lines, ..AdaptiveReport::default() }),
             ..FitReport::default()
         };
         let held_out = Array2::from_shape_fn((data.rows(), 1), |(row, _)| {

@@ -1,24 +1,27 @@
 //! Weighs a series against the grids by their held-out values.
 
-use opticom_adapt::{Plan, folds, share_by_evidence};
+use opticom_adapt::{Plan, Problem, folds, share_by_evidence};
 use opticom_grid::{Grid, GridSum, Points, Term};
 use opticom_loss::Loss;
 use opticom_model::{Input, Link, Rows};
 
+use super::pilot::{Pilot, score};
 use super::series::{Growing, Proposal, SeriesRows};
-use super::{LOG, Learned};
+use super::{LOG, Learned, mean};
 use crate::calibrate::Doubts;
 use crate::prepare::variables::coordinates;
-use crate::{Dataset, Error, Monitor, Options, Tuning};
+use crate::size::Allowance;
+use crate::{Dataset, Error, Monitor, Options, Score, Tuning};
 
 /// All that a blend needs besides the searches.
 pub(crate) struct Blend<'a> {
-    pub series: &'a SeriesRows,
+    /// That of the grids, whose features those of the series follow.
+    pub problem: &'a Problem<'a>,
     pub inputs: &'a [Input],
     pub data: &'a Dataset<'a>,
-    /// The features of the grids, which those of the series follow.
-    pub features: usize,
-    pub draws: usize,
+    pub allowance: Allowance,
+    /// Whether the series may pass the inputs' ranges.
+    pub may_continue: bool,
     pub options: &'a Options,
     pub monitor: &'a dyn Monitor,
 }
@@ -31,37 +34,63 @@ struct Pairs {
 }
 
 impl Blend<'_> {
-    /// The grids that `search` finds, a series, or a mean of both. A series is only completed where a small one on a few
-    /// rows shows promise, and it spares the search if it is far ahead of a pilot.
-    pub fn learn(&self, plan: &Plan, search: impl Fn(&Plan) -> Result<Learned, Error>) -> Result<Learned, Error> {
-        let (data, tuning, seed) = (self.data, &self.options.tuning, self.options.seed);
-        let mut small = self.series.screen(data, self.monitor);
-        let Some(screened) = small.first().and_then(|own| own.proposal(data, 0, seed)) else { return search(plan) };
-        let complete = |own: Growing| own.complete(self.monitor)?.proposal(data, self.draws, seed);
-        let lead = |grids: &Learned, own: &Proposal| self.pairs(grids, own.link, &own.rows).lead(data);
-        let (is_rising, mut series) = (small[0].is_rising(), None);
-        if data.rows() <= tuning.series_rows {
-            let pilot = search(&plan.pilot(data.rows()))?;
-            if is_rising || lead(&pilot, &screened) > tuning.series_lead.sqrt() {
-                series = complete(small.remove(0));
-            }
-            if let Some(own) =
-                series.take_if(|own| own.rows.len() == data.rows() && lead(&pilot, own) > tuning.series_lead)
-            {
-                let rows = own.rows.clone();
-                return Ok(self.blended(pilot, own, &rows, 1.0));
-            }
+    /// The grids, a series, or a mean of both. A series is only completed where a small one on a few rows shows promise, and
+    /// it spares the search if it is far ahead of the pilot.
+    pub fn learn(&self, pilot: Pilot, plan: &Plan) -> Result<Learned, Error> {
+        let (data, tuning) = (self.data, &self.options.tuning);
+        let search = |pilot| mean::fit(self.problem, Some(pilot), plan, tuning, self.monitor);
+        let series_rows = || SeriesRows::new(self.inputs, data, self.allowance, self.may_continue, self.options);
+        if !(pilot.is_whole && self.is_in_reach(&pilot.score)) {
+            let grids = search(pilot)?;
+            let rows = self.is_in_reach(&score(self.problem, &grids)).then(series_rows).transpose()?.flatten();
+            return self.weighed(grids, None, rows.as_ref().map_or(Vec::new(), |own| own.screen(data, self.monitor)));
         }
-        let grids = search(plan)?;
+        let Some(rows) = series_rows()? else { return search(pilot) };
+        let mut small = rows.screen(data, self.monitor);
+        let is_early = |own: &Growing| own.is_rising() || self.leads(own, &pilot.learned, tuning.series_lead.sqrt());
+        let early = small.first().is_some_and(is_early).then(|| small.remove(0));
+        match early.and_then(|own| self.complete(own, &pilot.learned)) {
+            Some(own) if own.rows.len() == data.rows() && self.lead(&own, &pilot.learned) > tuning.series_lead => {
+                let rows = own.rows.clone();
+                Ok(self.blended(pilot.learned, own, &rows, 1.0))
+            }
+            series => self.weighed(search(pilot)?, series, small),
+        }
+    }
+
+    /// Whether a series could gain on grids with this score.
+    fn is_in_reach(&self, score: &Score) -> bool {
+        let (few_rows, noise) = Tuning::SERIES_REACH;
+        self.data.rows() <= few_rows || score.mse() < noise * score.target_deviation().powi(2)
+    }
+
+    /// The grids' squared error over the series'.
+    fn lead(&self, series: &Proposal, grids: &Learned) -> f64 {
+        self.pairs(grids, series.link, &series.rows).lead(self.data)
+    }
+
+    fn leads(&self, series: &Growing, grids: &Learned, factor: f64) -> bool {
+        series.proposal(self.data, 0, self.options.seed).is_some_and(|own| self.lead(&own, grids) > factor)
+    }
+
+    /// A series that trails the grids gains nothing by its finest terms.
+    fn complete(&self, series: Growing, grids: &Learned) -> Option<Proposal> {
+        let draws = if self.allowance.is_ample() { Tuning::DRAWS } else { 0 };
+        series.complete(|own| self.leads(own, grids, 1.0), self.monitor)?.proposal(self.data, draws, self.options.seed)
+    }
+
+    /// The grids with their share of a complete series, or else of the first `small` one that shows promise.
+    fn weighed(&self, grids: Learned, series: Option<Proposal>, small: Vec<Growing>) -> Result<Learned, Error> {
+        let data = self.data;
         let is_promising = |own: &Growing| {
-            let screened = own.proposal(data, 0, seed).filter(|_| !self.monitor.should_stop());
+            let screened = own.proposal(data, 0, self.options.seed).filter(|_| !self.monitor.should_stop());
             screened.is_some_and(|screened| {
                 own.is_rising()
                     || self.share(&self.pairs(&grids, own.link, &screened.rows), own.link == grids.link) > 0.0
             })
         };
-        series = series.filter(|own| own.link == grids.link || lead(&grids, own) > Tuning::CLEAR_LEAD);
-        let Some(series) = series.or_else(|| small.into_iter().find(is_promising).and_then(complete)) else {
+        let series = series.filter(|own| own.link == grids.link || self.lead(own, &grids) > Tuning::CLEAR_LEAD);
+        let Some(series) = series.or_else(|| self.complete(small.into_iter().find(is_promising)?, &grids)) else {
             return Ok(grids);
         };
 
@@ -78,7 +107,8 @@ impl Blend<'_> {
 
     fn pairs(&self, grids: &Learned, link: Link, rows: &[(usize, f64, f64)]) -> Pairs {
         let runaway = Tuning::RUNAWAY * self.data.target.iter().copied().fold(0.0, f64::max);
-        let prediction = |link: Link, score: f64| if link == LOG { score.exp().min(runaway) } else { score };
+        let prediction =
+            |link: Link, score: f64| if link == LOG { score.exp().min(runaway) } else { link.value(score) };
         Pairs {
             rows: rows.iter().map(|own| own.0).collect(),
             grids: rows.iter().map(|own| prediction(grids.link, grids.fits[0].held_out[own.0])).collect(),
@@ -135,7 +165,7 @@ impl Blend<'_> {
         let has_blanks = series.rows.len() < self.data.rows().min(self.options.tuning.series_rows);
         let whole_rows = (share == 1.0 && has_blanks).then(|| series.rows.iter().map(|own| own.0).collect());
         let mut grid = series.series;
-        grid.renumber(|own| self.features + own);
+        grid.renumber(|own| self.problem.coordinates.len() + own);
         fit.grids.terms.push(Term { coefficient: share, grid });
         let coefficient = share / (series.draws.len() as f64).sqrt();
         let draws = GridSum { terms: series.draws.into_iter().map(|grid: Grid| Term { coefficient, grid }).collect() };

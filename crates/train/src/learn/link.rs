@@ -1,69 +1,49 @@
-//! Whether effects add or multiply. For a skewed target, a short search of each kind decides.
+//! Whether effects add, multiply or saturate. A pilot of each kind decides.
 
-use opticom_adapt::{Fit, Plan, Problem, fit_with_loss};
+use opticom_adapt::{Plan, Problem};
 use opticom_loss::Loss;
 use opticom_model::Link;
 
-use super::LOG;
-use crate::{Error, Monitor, Score, Tuning};
+use super::pilot::{Pilot, search};
+use super::{LOG, Learned};
+use crate::{Error, Monitor, Tuning};
 
-/// Fits a mean by squared error, or with a log link by Tweedie's loss.
-pub(super) fn mean(
-    problem: &Problem,
-    plan: &Plan,
-    tuning: &Tuning,
-    monitor: &dyn Monitor,
-) -> Result<(Fit, Link), Error> {
-    let fit = |link: Link, plan: &Plan| {
-        let loss = if link == LOG { Loss::Tweedie { power: tuning.variance_power } } else { Loss::Squared };
-        Ok(fit_with_loss(problem, loss, plan, monitor)?.swap_remove(0))
+/// The best pilot of a mean: by squared error, through a learned link if the plan allows one, or with a log link by Tweedie's loss.
+pub(super) fn of_mean(problem: &Problem, plan: &Plan, tuning: &Tuning, monitor: &dyn Monitor) -> Result<Pilot, Error> {
+    let pilot = |loss, learns_link| {
+        Pilot::run(problem, (loss, Link::Identity), &Plan { learns_link, ..*plan }, tuning, monitor)
     };
-    better(problem, plan, tuning, problem.target.iter().all(|&y| y >= 0.0), fit, Score::mse)
+    let logged = || may_log(problem, tuning).then(|| pilot(Loss::Tweedie { power: tuning.variance_power }, false));
+    let (bent, logged) = rayon::join(|| pilot(Loss::Squared, plan.learns_link), logged);
+    let (bent, logged) = (bent?, logged.transpose()?);
+    // A link that never bent leaves the plain search.
+    let (plain, bent) = match bent.learned.link {
+        Link::Identity => (bent, None),
+        _ => (pilot(Loss::Squared, false)?, Some(bent)),
+    };
+    let usual = logged.filter(|own| own.score.mse() < tuning.log_preference * plain.score.mse()).unwrap_or(plain);
+    Ok(bent.filter(|own| own.leads(&usual, tuning.pilot_lead)).unwrap_or(usual))
+}
+
+pub(super) fn may_log(problem: &Problem, tuning: &Tuning) -> bool {
+    problem.target.iter().all(|&y| y >= 0.0) && is_skewed(problem, tuning)
 }
 
 /// Fits a centre by Huber's loss, to the targets or to their logarithms. Quantiles carry over from either.
-pub(super) fn centre(
-    problem: &Problem,
-    plan: &Plan,
-    tuning: &Tuning,
-    monitor: &dyn Monitor,
-) -> Result<(Fit, Link), Error> {
-    let fit = |link: Link, plan: &Plan| {
-        let problem = Problem { target: &linked(problem.target, link), ..*problem };
-        Ok(fit_with_loss(&problem, Loss::HUBER, plan, monitor)?.swap_remove(0))
-    };
-    better(problem, plan, tuning, problem.target.iter().all(|&y| y > 0.0), fit, |score| score.mae().powi(2))
-}
-
-/// The targets on the link's scale.
-pub(super) fn linked(targets: &[f64], link: Link) -> Vec<f64> {
-    targets.iter().map(|&y| if link == LOG { y.ln() } else { y }).collect()
-}
-
-fn better(
-    problem: &Problem,
-    plan: &Plan,
-    tuning: &Tuning,
-    allows_log: bool,
-    fit: impl Fn(Link, &Plan) -> Result<Fit, Error> + Sync,
-    measure: impl Fn(&Score) -> f64,
-) -> Result<(Fit, Link), Error> {
-    let highest = problem.target.iter().copied().fold(0.0, f64::max);
-    let fit = |link, plan: &Plan| fit(link, plan).map(|fit| (fit, link));
-    if !(allows_log && skewness(problem.target, highest) > tuning.log_skewness) {
-        return fit(Link::Identity, plan);
+pub(super) fn centre(problem: &Problem, plan: &Plan, tuning: &Tuning, monitor: &dyn Monitor) -> Result<Learned, Error> {
+    if !(problem.target.iter().all(|&y| y > 0.0) && is_skewed(problem, tuning)) {
+        return search(problem, (Loss::HUBER, Link::Identity), plan, monitor);
     }
-    let error = |(fit, link): &(Fit, Link)| {
-        let prediction = |&score: &f64| if *link == LOG { score.exp() } else { score }.clamp(0.0, highest);
-        measure(&Score::new(&Vec::from_iter(fit.held_out.iter().map(prediction)), problem.target, problem.weights))
-    };
-    let short = plan.pilot(problem.target.len());
-    let (plain, logged) = rayon::join(|| fit(Link::Identity, &short), || fit(LOG, &short));
+    let pilot = |link| Pilot::run(problem, (Loss::HUBER, link), plan, tuning, monitor);
+    let (plain, logged) = rayon::join(|| pilot(Link::Identity), || pilot(LOG));
     let (plain, logged) = (plain?, logged?);
-    let mut pilot = if error(&logged) < tuning.log_preference * error(&plain) { logged } else { plain };
-    let full = fit(pilot.1, plan)?;
-    pilot.0.stopped = full.0.stopped;
-    Ok(if full.0.stopped && error(&pilot) < error(&full) { pilot } else { full })
+    let pilot = if (logged.score.mae() / plain.score.mae()).powi(2) < tuning.log_preference { logged } else { plain };
+    let full = search(problem, (Loss::HUBER, pilot.learned.link), plan, monitor)?;
+    Ok(pilot.or(full, problem, tuning))
+}
+
+fn is_skewed(problem: &Problem, tuning: &Tuning) -> bool {
+    skewness(problem.target, problem.target.iter().copied().fold(0.0, f64::max)) > tuning.log_skewness
 }
 
 /// NaN if all targets are equal. `scale` keeps their cubes finite.

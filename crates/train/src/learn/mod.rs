@@ -2,6 +2,8 @@
 
 mod blend;
 mod link;
+pub(crate) mod mean;
+mod pilot;
 mod quantiles;
 mod series;
 mod temperature;
@@ -11,7 +13,6 @@ use opticom_loss::Loss;
 use opticom_model::{Feature, Link, Objective};
 
 pub(crate) use self::blend::Blend;
-pub(crate) use self::series::SeriesRows;
 use crate::calibrate::Doubts;
 use crate::goal::Goal;
 use crate::{Error, Monitor, Options};
@@ -64,6 +65,6 @@ pub(crate) fn learn(
         (Objective::Absolute | Objective::Quantile, _) => {
             quantiles::fit(problem, plan, &goal.levels, &options.tuning, monitor)
         }
-        _ => link::mean(problem, plan, &options.tuning, monitor).map(|(fit, link)| Learned::new(vec![fit], link)),
+        _ => with(Loss::Squared, Link::Identity),
     }
 }

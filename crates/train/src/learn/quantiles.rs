@@ -8,7 +8,7 @@ use opticom_adapt::{Fit, Plan, Problem, fit_with_losses};
 use opticom_grid::Term;
 use opticom_loss::{Loss, Standardisation};
 
-use super::{Learned, link};
+use super::{Learned, link, pilot};
 use crate::thinning::thinned;
 use crate::{Error, Monitor, Tuning};
 
@@ -24,8 +24,9 @@ pub(super) fn fit(
 ) -> Result<Learned, Error> {
     // Every level stores the centre's grids.
     let max_nodes = plan.max_nodes / levels.len().div_ceil(2);
-    let (centre, link) = link::centre(problem, &Plan { max_nodes, ..*plan }, tuning, monitor)?;
-    let (targets, rows) = (link::linked(problem.target, link), problem.target.len());
+    let Learned { mut fits, link, .. } = link::centre(problem, &Plan { max_nodes, ..*plan }, tuning, monitor)?;
+    let centre = fits.swap_remove(0);
+    let (targets, rows) = (pilot::linked(problem.target, link), problem.target.len());
     let weight = |row: usize| problem.weights.map_or(1.0, |weights| weights[row]);
     let effect = |row: usize| centre.held_out[row] - centre.offset;
     let residual = |row: usize, multiple: f64| targets[row] - centre.offset - multiple * effect(row);

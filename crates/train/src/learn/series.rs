@@ -6,7 +6,7 @@ use opticom_model::{Feature, Input, InputKind, Link, NumericInput, Rows, Warp};
 use opticom_spectral::{Problem, Spectrum, Variable};
 
 use super::LOG;
-use super::link::linked;
+use super::pilot::linked;
 use crate::prepare::{fenced, variables, varies};
 use crate::size::{Allowance, NODES_PER_TERM};
 use crate::{Dataset, Error, Monitor, Options, Tuning};
@@ -147,8 +147,9 @@ impl Growing<'_> {
         self.spectrum.gain() > Tuning::SERIES_GAINS[1] && self.spectrum.noise() < Tuning::SERIES_NOISE
     }
 
-    /// The same on all rows, with all the terms that help, and with padding if that raises the evidence.
-    pub fn complete(mut self, monitor: &dyn Monitor) -> Option<Self> {
+    /// The same on all rows, and with padding if that raises the evidence. If it then `leads`, it gets all the terms
+    /// that help.
+    pub fn complete(mut self, leads: impl Fn(&Self) -> bool, monitor: &dyn Monitor) -> Option<Self> {
         let (rows, should_stop) = (self.rows, || monitor.should_stop());
         let grow = |spectrum: &mut Spectrum, terms: usize| {
             spectrum.grow(terms.min(rows.terms), Tuning::SERIES_GAINS[0], &should_stop)
@@ -162,7 +163,9 @@ impl Growing<'_> {
         if rows.parts[1].rows.len() > rows.parts[0].rows.len() {
             (self.spectrum, self.part) = (self.spectrum.continued(rows.problem(1, self.link, self.is_padded)?)?, 1);
         }
-        grow(&mut self.spectrum, Tuning::SERIES_TERMS[2]);
+        if self.is_rising() || leads(&self) {
+            grow(&mut self.spectrum, Tuning::SERIES_TERMS[2]);
+        }
         Some(self)
     }
 
@@ -182,7 +185,7 @@ fn padded(features: &[Feature]) -> Vec<Feature> {
     let moved = |feature: &Feature| match feature {
         Feature::Number { input, warp, missing } => {
             let warp = Warp::new(warp.knots().to_vec(), warp.values().iter().copied().map(inwards).collect()).ok()?;
-            Some(Feature::Number { input: *input, warp, missing: inwards(*missing) }).filter(|_| !missing.is_nan())
+            (!missing.is_nan()).then_some(Feature::Number { input: *input, warp, missing: inwards(*missing) })
         }
         _ => None,
     };

@@ -5,9 +5,10 @@ mod codes;
 mod curve;
 mod cycles;
 mod replicates;
+mod steps;
 pub(crate) mod variables;
 mod views;
-mod weights;
+pub(crate) mod weights;
 
 use opticom_adapt::folds;
 use opticom_adapt::refine::Class;
@@ -102,9 +103,7 @@ impl Prepared {
             if goal.has_exposure { f64::MAX } else { weights::limit(weights, sample.rows(), tuning.heavy_rows) }
         };
         let heaviest = data.weights().map_or(1.0, limit);
-        if data.weights().is_some_and(|weights| weights.iter().any(|&weight| weight > heaviest)) {
-            notes.push(format!("a few rows would outweigh all others, so weights count as at most {heaviest:.4e}"));
-        }
+        notes.extend(data.weights().and_then(|own| weights::note(own, heaviest)));
         let may_replicate = relation == Relation::Independent && !options.independent;
         let lattice = sample.population.as_ref().filter(|_| may_replicate);
         let lattice = lattice.and_then(|all| Lattice::of(&data.inputs, &all.coded(data), tuning));

@@ -1,12 +1,13 @@
 //! The coordinates that the search may use: a few views of each input.
 
+use opticom_adapt::rules::{self, Found};
 use opticom_adapt::{Constraint, Coordinate, Problem, Role};
 use opticom_grid::{Axis, BLOCK, Points};
 use opticom_model::{CategoricalInput, Feature, Input, InputKind, InvalidModel, NumericInput, Rows, Warp};
 use rayon::prelude::*;
 
 use super::curve::Curve;
-use super::cycles;
+use super::{cycles, steps};
 use crate::goal::Goal;
 use crate::{Dataset, Error, Tuning};
 
@@ -21,6 +22,8 @@ pub(crate) struct Views {
     features: Vec<Feature>,
     coordinates: Vec<Coordinate>,
     points: Vec<f32>,
+    /// The squared error that new rows will have because the places of the steps are not known exactly.
+    pub variance_at_steps: f64,
 }
 
 impl Views {
@@ -69,6 +72,31 @@ impl Views {
         }
         views.points = points(&views.features, rows.len(), |row, input| rows.get(row, input));
         Ok(views)
+    }
+
+    /// Gives a view to each step at which the target jumps among about so many rows, in place of any earlier ones.
+    pub fn set_steps(&mut self, inputs: &[Input], data: &Dataset, rows: usize) -> Result<Found, Error> {
+        self.drop_steps(data.rows());
+        let plain = self.features.partition_point(|feature| !matches!(feature, Feature::Cycle { .. }));
+        let found = rules::find(&Problem { coordinates: &self.coordinates[..plain], ..self.problem(data) }, rows);
+        let first = self.features.len();
+        let cells = Rows::new(inputs, &data.inputs)?;
+        for step in &found.steps {
+            let feature = steps::feature(step.rise, &self.features[step.coordinate], inputs, &cells)?;
+            let input = self.coordinates[step.coordinate].input;
+            self.coordinates.push(Coordinate { role: step.role, ..Coordinate::new(input, Axis::line(0)) });
+            self.features.push(feature);
+        }
+        self.points.extend(points(&self.features[first..], cells.len(), |row, input| cells.get(row, input)));
+        self.variance_at_steps = found.steps.iter().map(|step| step.variance).sum();
+        Ok(found)
+    }
+
+    pub fn drop_steps(&mut self, rows: usize) {
+        self.coordinates.retain(|own| !matches!(own.role, Role::Step { .. }));
+        self.features.truncate(self.coordinates.len());
+        self.points.truncate(self.coordinates.len() * rows);
+        self.variance_at_steps = 0.0;
     }
 
     /// The search's problem, for the rows that these views were made from.

@@ -11,7 +11,7 @@ use crate::text::Dialect;
 use crate::{Cause, Decimal, Header, ReadError, Remedy};
 
 /// In order of preference, where all else is equal.
-const DELIMITERS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
+const DELIMITERS: [u8; 5] = *b"\t;,| ";
 /// The most rows of units, types and rules below a header.
 const UNIT_ROWS: usize = 6;
 const TYPES: &str = "bool boolean categorical char continuous date datetime decimal discrete double float int integer long \

@@ -87,10 +87,9 @@ fn columns(source: &mut Source, model: &Model) {
     source.define("OUTPUTS", model.output_count());
     source.define("LEAD", model.response.lead());
     source.define("RESPONSE", response);
-    source.flag(
-        "EXPONENTIAL",
-        model.classes().is_some() || model.heads.iter().any(|head| head.output.link != Link::Identity),
-    );
+    let links = || model.heads.iter().map(|head| head.output.link);
+    source.flag("EXPONENTIAL", model.classes().is_some() || links().any(|link| matches!(link, Link::Log { .. })));
+    source.flag("CURVES", links().any(|link| matches!(link, Link::Learned(_))));
     source.flag("TRENDS", model.continues_each_rows_trend());
     source.line("const int @_input_count = @_INPUTS, @_output_count = @_OUTPUTS;");
     source.array("const char *const", "input_names", model.inputs.iter().map(|input| string(&input.name)).collect());

@@ -60,7 +60,17 @@ impl Tables {
     fn head(&mut self, source: &Source, Head { grids, output, .. }: &Head) -> String {
         let shift = if let Link::Log { shift } = output.link { Some(shift) } else { None };
         let numbers = source.list([output.offset, shift.unwrap_or(0.0), output.floor, output.ceiling]);
-        format!("{{{numbers}, {}, {}}}", self.add_grids(source, grids), u8::from(shift.is_some()))
+        let mut knots = 0..0;
+        if let Link::Learned(curve) = output.link {
+            knots = append(&mut self.numbers, curve.knots);
+            self.numbers.extend(curve.slopes.into_iter().chain([curve.start]));
+        }
+        format!(
+            "{{{numbers}, {}, {}, {}}}",
+            self.add_grids(source, grids),
+            source.range(knots),
+            u8::from(shift.is_some())
+        )
     }
 
     fn spread(&mut self, source: &Source, spread: &Spread) -> String {

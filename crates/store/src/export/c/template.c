@@ -88,7 +88,7 @@ struct opticom_grid {
     unsigned char kind, labels, single;
 };
 /* The sum of its grids gives a 't'arget, a 'q'uantile or a 'c'lass's log-odds. */
-struct opticom_head { double offset, shift, floor, ceiling; struct opticom_range grids; char logged; };
+struct opticom_head { double offset, shift, floor, ceiling; struct opticom_range grids, curve; char logged; };
 /* The errors below and above a prediction: the roots of their mean squares, and their quantiles as a warp. */
 struct opticom_spread { double sizes[2], range[2]; struct opticom_range features, scales[2], doubts, quantiles; char whole; };
 /* An input's place in the history, and the indices that turn its signal's labels into its own, plus 1. */
@@ -307,6 +307,21 @@ static double opticom_sum<%_slopes%>(struct opticom_range grids, const double *u
     return sum;
 }
 
+#if opticom_CURVES
+/* A learned link. Its numbers are the knots, the slope at each, and the value at the first. */
+static double opticom_curve<%_slope%>(struct opticom_range curve, double score<%, double *slope%>)
+{
+    const double *knots = opticom_numbers + curve.first, *slopes = knots + curve.count;
+    double value = slopes[curve.count], bend = 0;
+    int k, last = (int)curve.count - 1;
+    for (k = 0; k < last && score > knots[k + 1]; k++) value += (knots[k + 1] - knots[k]) * (slopes[k] + slopes[k + 1]) / 2;
+    score -= knots[k];
+    if (k < last && score > 0) bend = (slopes[k + 1] - slopes[k]) / (knots[k + 1] - knots[k]);<%
+    *slope = slopes[k] + bend * score;%>
+    return value + score * (slopes[k] + bend * score / 2);
+}
+#endif
+
 /* The values of some heads, which hold their edges outside the training range.<% Also the last one's gradient.%> */
 static void opticom_held<%_gradient%>(int first, int count, const double *x, double *values<%, double *gradient%>)
 {
@@ -319,7 +334,11 @@ static void opticom_held<%_gradient%>(int first, int count, const double *x, dou
         double by_u[opticom_FEATURES + 1] = {0}, by_sum;%>
         double value = head->offset + opticom_sum<%_slopes%>(head->grids, u<%, by_u%>);
         if (head->logged) value = opticom_exp(value) - head->shift;<%
-        by_sum = value < head->floor || value > head->ceiling ? 0 : head->logged ? value + head->shift : 1;
+        by_sum = head->logged ? value + head->shift : 1;%>
+#if opticom_CURVES
+        if (head->curve.count) value = opticom_curve<%_slope%>(head->curve, value<%, &by_sum%>);
+#endif<%
+        if (value < head->floor || value > head->ceiling) by_sum = 0;
         for (i = 0; i < opticom_INPUTS; i++) gradient[i] = 0;
         for (i = 0; i < opticom_FEATURES; i++) gradient[opticom_features[i].input] += by_sum * by_u[i] * slopes[i];%>
         *values++ = opticom_clamp(value, head->floor, head->ceiling);
