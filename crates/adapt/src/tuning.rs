@@ -46,8 +46,8 @@ pub struct Tuning {
     pub polynomial_work: f64,
     /// The share that wide grids get on top.
     pub wide_work: f64,
-    /// A search ends once its last rounds have removed less than this share of the error, and so do the passes after
-    /// such a round. Each round gains a fraction of the one before, so what is left is far below any estimate's error.
+    /// A search ends once its last rounds have removed less than this share of the error, and the passes after a
+    /// round with a quarter of it. Each round gains a fraction of the one before, so what is left is far below any estimate's error.
     pub least_gain: f64,
     /// Searches with other folds are averaged until they see this many rows between them: small tables vary the most.
     pub averaged_rows: usize,

@@ -138,13 +138,15 @@ impl Refiner {
         self.make_room(&open);
     }
 
-    /// Closes the interactions that gained far less than the best term, and gives their places to further grids. `open` are
-    /// the terms that were solved.
+    /// Closes the interactions that gained far less than the best term, and as many of the least as the model has waiting.
+    /// Their places go to further grids. `open` are the terms that were solved.
     fn make_room(&mut self, open: &[usize]) {
-        let least = self.settings.tuning.closing_share * open.iter().map(|&at| self.terms[at].gain).fold(0.0, f64::max);
-        for term in self.terms.iter_mut().filter(|term| term.shape.axes().len() > 1 && term.gain < least) {
-            term.close();
-        }
+        let best = open.iter().map(|&at| self.terms[at].gain).fold(0.0, f64::max);
+        let mut ranked = Vec::from_iter(open.iter().copied().filter(|&at| self.terms[at].shape.axes().len() > 1));
+        ranked.sort_by(|&a, &b| self.terms[a].gain.total_cmp(&self.terms[b].gain));
+        let spent = ranked.partition_point(|&at| self.terms[at].gain < self.settings.tuning.closing_share * best);
+        let count = spent.max(self.waiting.known().min(ranked.len() * 2 / 3));
+        ranked[..count].iter().for_each(|&at| self.terms[at].close());
         let closed = open.iter().map(|&at| &self.terms[at]).filter(|term| !term.is_open());
         let closed = Vec::from_iter(closed.map(|term| term.shape.clone()));
         self.terms.extend(self.waiting.replace(&closed, &self.settings.tuning));
@@ -172,7 +174,8 @@ impl Refiner {
             let values = self.base.terms[position].grid.dense_values_mut().into_iter().flatten();
             values.zip(uncovered).for_each(|(value, part)| *value -= coefficients[trials.len()] * part);
         }
-        if products.gain(&coefficients) <= tuning.least_gain * noise * rows as f64 * self.settings.judged_share() {
+        if products.gain(&coefficients) <= tuning.least_gain / 4.0 * noise * rows as f64 * self.settings.judged_share()
+        {
             self.passes_left = 0;
         }
     }

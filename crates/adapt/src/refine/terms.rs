@@ -50,11 +50,16 @@ pub(super) fn choose(
     let (mut budget, mut terms, mut shapes) = (Budget::new(settings), Vec::<Term>::new(), Vec::new());
     for (set, levels) in wanted_sets(&by_set, coordinates, settings) {
         let shape = budget.finest(&set, levels, coordinates);
-        if terms.iter().map(|term| &term.shape).chain(&shapes).any(|known| *known == shape) {
+        if terms
+            .iter()
+            .map(|term| &term.shape)
+            .chain(shapes.iter().map(|(shape, _)| shape))
+            .any(|known| *known == shape)
+        {
             continue;
         }
         if !budget.take(&shape) {
-            shapes.extend((shapes.len() < WAITING).then_some(shape));
+            shapes.extend((shapes.len() < WAITING).then(|| (shape, set.len() > 1 && by_set.contains_key(&set))));
             continue;
         }
         // A term is smoothed as a whole on its smooth grid, not on the fine one beside it.
@@ -79,11 +84,17 @@ pub(super) fn choose(
 
 /// The grids that a pass has had no room for, the most wanted first.
 pub(super) struct Waiting {
-    shapes: Vec<Shape>,
+    /// Each with whether the model has a part on it.
+    shapes: Vec<(Shape, bool)>,
     budget: Budget,
 }
 
 impl Waiting {
+    /// How many are interactions of the model.
+    pub fn known(&self) -> usize {
+        self.shapes.iter().filter(|own| own.1).count()
+    }
+
     /// The terms that take the place of some that have nothing more to give.
     pub fn replace(&mut self, closed: &[Shape], tuning: &Tuning) -> Vec<Term> {
         for [corners, bytes] in closed.iter().map(price) {
@@ -91,8 +102,8 @@ impl Waiting {
                 (self.budget.corners + corners, self.budget.sum_bytes + bytes);
         }
         self.shapes
-            .extract_if(.., |shape| self.budget.take(shape))
-            .map(|shape| Term::new(shape, None, tuning))
+            .extract_if(.., |own| self.budget.take(&own.0))
+            .map(|(shape, _)| Term::new(shape, None, tuning))
             .collect()
     }
 }

@@ -22,31 +22,31 @@ pub(crate) fn pilot(
     if options.effort == Effort::Fast {
         return link::may_log(&problem, tuning).then(|| link::of_mean(&problem, plan, tuning, monitor)).transpose();
     }
-    let smooth = link::of_mean(&problem, &Plan { learns_link: true, ..*plan }, tuning, monitor)?;
-    if !(tuning.steps && allowance.is_ample()) || monitor.should_stop() {
-        return Ok(Some(smooth));
-    }
-    let found = views.set_steps(inputs, data, tuning.pilot_rows)?;
+    let (smooth, found) = rayon::join(
+        || link::of_mean(&problem, &Plan { learns_link: true, ..*plan }, tuning, monitor),
+        || {
+            (tuning.steps && allowance.is_ample() && !monitor.should_stop())
+                .then(|| views.find_steps(data, tuning.pilot_rows))
+        },
+    );
+    let smooth = smooth?;
+    let Some(found) = found.filter(|own| !own.steps.is_empty()) else { return Ok(Some(smooth)) };
+    views.set_steps(&found, inputs, data)?;
     let luck = tuning.step_luck * found.steps.len() as f64;
     let least = 1.0 - (-tuning.pilot_lead - luck / smooth.squares.len() as f64).exp();
     // Jumps bend a link too, so the steps are tried without one.
     let with_steps = || Pilot::run(&views.problem(data), (Loss::Squared, Link::Identity), plan, tuning, monitor);
-    let may_lead = luck > 0.0 && gain_of_blend(&smooth.residuals, &found.residuals) > least + Tuning::BLEND_GAIN;
+    let may_lead = gain_of_blend(&smooth.residuals, &found.residuals) > least + Tuning::BLEND_GAIN;
     let mut stepped = may_lead.then(with_steps).transpose()?.filter(|own| own.leads(&smooth, least));
     // Where noise or smooth detail hides what steps gain, the smooth pilot's residuals still show their edges.
     let has_edges = || {
-        luck > 0.0
-            && share_by_evidence(
-                &found.edges,
-                &smooth.residuals,
-                smooth.groups.as_deref(),
-                (tuning.step_luck + luck).sqrt(),
-            ) > 0.0
+        share_by_evidence(&found.edges, &smooth.residuals, smooth.groups.as_deref(), (tuning.step_luck + luck).sqrt())
+            > 0.0
     };
     if stepped.is_none() && !has_edges() {
         views.drop_steps(data.rows());
     } else if views.variance_at_steps > 0.0 && !smooth.is_whole && !monitor.should_stop() {
-        views.set_steps(inputs, data, Tuning::STEP_ROWS)?;
+        views.set_steps(&views.find_steps(data, Tuning::STEP_ROWS), inputs, data)?;
         stepped.iter_mut().for_each(|own| own.is_outdated = true);
     }
     Ok(stepped.or(Some(smooth)))

@@ -74,11 +74,19 @@ impl Views {
         Ok(views)
     }
 
-    /// Gives a view to each step at which the target jumps among about so many rows, in place of any earlier ones.
-    pub fn set_steps(&mut self, inputs: &[Input], data: &Dataset, rows: usize) -> Result<Found, Error> {
+    /// Where the target jumps, among about so many rows. Cycles have no steps.
+    pub fn find_steps(&self, data: &Dataset, rows: usize) -> Found {
+        let is_plain = |t: &usize| {
+            !(matches!(self.features[*t], Feature::Cycle { .. })
+                || matches!(self.coordinates[*t].role, Role::Step { .. }))
+        };
+        let coordinates = &self.coordinates[..(0..self.features.len()).take_while(is_plain).count()];
+        rules::find(&Problem { coordinates, ..self.problem(data) }, rows)
+    }
+
+    /// Gives a view to each step, in place of any earlier ones.
+    pub fn set_steps(&mut self, found: &Found, inputs: &[Input], data: &Dataset) -> Result<(), Error> {
         self.drop_steps(data.rows());
-        let plain = self.features.partition_point(|feature| !matches!(feature, Feature::Cycle { .. }));
-        let found = rules::find(&Problem { coordinates: &self.coordinates[..plain], ..self.problem(data) }, rows);
         let first = self.features.len();
         let cells = Rows::new(inputs, &data.inputs)?;
         for step in &found.steps {
@@ -89,7 +97,7 @@ impl Views {
         }
         self.points.extend(points(&self.features[first..], cells.len(), |row, input| cells.get(row, input)));
         self.variance_at_steps = found.steps.iter().map(|step| step.variance).sum();
-        Ok(found)
+        Ok(())
     }
 
     pub fn drop_steps(&mut self, rows: usize) {
