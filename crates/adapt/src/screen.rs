@@ -26,6 +26,15 @@ pub(crate) struct Finding {
     pub gain: f64,
 }
 
+/// The share of a coordinate's variance that more relevant ones leave.
+pub(crate) struct Novelty {
+    pub coordinate: usize,
+    /// All of them together, as in a polynomial.
+    pub beside_all: f64,
+    /// The nearest one. A curve in a sum of several inputs is partly new to grids, so they go by the mean of both.
+    pub beside_one: f64,
+}
+
 pub(crate) struct Screen {
     /// The main coordinates.
     coordinates: Vec<usize>,
@@ -91,23 +100,25 @@ impl Screen {
         state.outputs.iter().flat_map(of_output).collect()
     }
 
-    /// For each main coordinate, the share of its variance that no more relevant one explains. Without it, near copies of one
-    /// strong input would take every place in a round. They are ranked by a Cholesky factorisation that pivots on
-    /// `relevance · share`.
-    pub fn novelty(&self, relevance: impl Fn(usize) -> f64) -> Vec<(usize, f64)> {
+    /// What is new in each leading coordinate. Without it, near copies of one strong input would take every place in a round.
+    /// They are ranked by a Cholesky factorisation that pivots on the relevance times the share that is left.
+    pub fn novelty(&self, relevance: impl Fn(usize) -> f64) -> Vec<Novelty> {
         let mut order = Vec::from_iter(0..self.coordinates.len());
         order.sort_by(|&a, &b| relevance(self.coordinates[b]).total_cmp(&relevance(self.coordinates[a])));
         order.truncate(COMPARED.min(self.rows.len() / 4));
         let step = self.rows.len().div_ceil(2 * FEWEST_ROWS).max(1) as isize;
         let lines = self.contrasts.slice(s![.., ..;step]).select(ndarray::Axis(0), &order);
-        let mut left = lines.dot(&lines.t());
-        let (squares, mut open) = (left.diag().to_owned(), Vec::from_iter(0..order.len()));
-        let mut shares = Vec::new();
+        let products = lines.dot(&lines.t());
+        let (squares, mut left, mut open) = (products.diag(), products.clone(), Vec::from_iter(0..order.len()));
+        let (mut shares, mut earlier) = (Vec::new(), Vec::new());
         while !open.is_empty() {
             let share = |i: usize| f64::from(left[(i, i)] / squares[i]).max(LEAST_NOVELTY);
             let worth = |at: &usize| share(open[*at]) * (relevance(self.coordinates[order[open[*at]]]) + 1e-30);
             let next = open.remove((0..open.len()).max_by(|a, b| worth(a).total_cmp(&worth(b))).unwrap_or(0));
-            shares.push((self.coordinates[order[next]], share(next)));
+            let explained = |&other: &usize| products[(next, other)].powi(2) / (squares[next] * squares[other]);
+            let beside_one = f64::from(1.0 - earlier.iter().map(explained).fold(0.0, f32::max)).max(LEAST_NOVELTY);
+            shares.push(Novelty { coordinate: self.coordinates[order[next]], beside_all: share(next), beside_one });
+            earlier.push(next);
             if share(next) > LEAST_NOVELTY {
                 let pivot = left.row(next).to_owned();
                 open.iter().for_each(|&i| left.row_mut(i).scaled_add(-pivot[i] / pivot[next], &pivot));

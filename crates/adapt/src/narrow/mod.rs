@@ -20,7 +20,7 @@ use self::queue::Queue;
 use crate::evidence::chance_level;
 use crate::penalty::Penalty;
 use crate::polynomial::{self, Polynomial};
-use crate::screen::Screen;
+use crate::screen::{Novelty, Screen};
 use crate::search::Search;
 use crate::trial::Trial;
 use crate::{Coordinate, Role, Tuning, rules};
@@ -89,7 +89,7 @@ struct Stage<'s, 'a> {
     mains: Vec<usize>,
     /// The coordinates of each input.
     views: Vec<Vec<usize>>,
-    /// For each input, 1 unless it is nearly a combination of more relevant ones.
+    /// For each input, 1 unless it is nearly a copy of a more relevant one.
     novelty: Vec<f64>,
     /// For each coordinate, whether its grids are still kept from the queue. A [trend](crate::Coordinate::is_trend) waits for
     /// its cycles, and the other views of an input for its steps, or they would take what those fit better.
@@ -170,9 +170,12 @@ impl<'s, 'a> Stage<'s, 'a> {
             finding.levels.iter().for_each(|&(t, _)| relevance[coordinates[t].input] += finding.gain);
         }
         if search.spent == 0.0 && self.tuning.novel_share > 0.0 {
-            for (t, share) in self.screen.novelty(|t| relevance[coordinates[t].input]) {
-                relevance[coordinates[t].input] *= share;
-                self.novelty[coordinates[t].input] = (share / self.tuning.novel_share).min(1.0);
+            for Novelty { coordinate: t, beside_all, beside_one } in
+                self.screen.novelty(|t| relevance[coordinates[t].input])
+            {
+                relevance[coordinates[t].input] *= beside_all;
+                self.novelty[coordinates[t].input] =
+                    ((beside_one * beside_all).sqrt() / self.tuning.novel_share).min(1.0);
             }
         }
         for finding in findings {
