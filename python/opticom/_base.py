@@ -3,22 +3,24 @@
 import json
 import warnings
 from abc import abstractmethod
+from collections.abc import Sequence
 from contextlib import nullcontext
 from os import PathLike
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from opticom import _native, _settings
+from opticom import _native, _settings, _shap
 from opticom._explanation import Explanation
 from opticom._frames import Data, Floats, Source, add_labels, add_numbers, numbers, target_columns
 from opticom._layout import Columns, Layout, numbered, unused
 from opticom._progress import Progress
 
 Self = TypeVar("Self", bound="Estimator")
+_Path: TypeAlias = str | PathLike[str]
 
 # How the notes on coded targets, too few groups or rows and truncated weights begin. Others are for the summary.
 _WARNINGS = ("the target ", "the rows have only ", "a few rows would ", "one row ")
@@ -74,6 +76,17 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         frame = self._frame(X, exposure=exposure)
         return self._stacked(self._model.contributions(frame, self._threads()), extra=1)
 
+    def shap_explanation(self, X: Data, exposure: ArrayLike | None = None) -> Any:
+        """The `contributions` as a `shap.Explanation`, which `shap.plots` take as it is. This needs the package shap.
+
+        Several targets, or more than two classes, add a last axis.
+        """
+        frame, threads = self._frame(X, exposure=exposure), self._threads()
+        heads = self._model.contributions(frame, threads)
+        heads = [heads[self._model.lead()]] if "quantiles" in self.report_ else heads
+        outputs = list(self.report_.get("targets", map(str, getattr(self, "classes_", ()))))
+        return _shap.explanation(heads, outputs, self.report_["inputs"], *self._model.cells(frame, threads))
+
     def _stacked(self, heads: list[Floats], extra: int) -> Floats:
         if len(heads) == 1 or "quantiles" in self.report_:
             return self._layout.spread(heads[self._model.lead()], extra)
@@ -86,54 +99,66 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         *,
         exposure: ArrayLike | None = None,
+        rows: Sequence[int] | None = None,
         random_state: int = 0,
     ) -> Explanation:
         """What the model has learned: importances, effects, Sobol indices and interactions.
 
         A notebook shows the result as a report. With X the importances are measured on its rows, and with y as well
-        the report shows the errors there. Each of those rows counts by its `sample_weight`.
+        the report shows the errors there. Each of those rows counts by its `sample_weight`. `rows` are the positions in
+        X of those that get a waterfall, in place of the worst predicted. The report counts rows from 1.
         """
         if X is None and y is not None:
             raise ValueError("y needs the X that it belongs to")
         if X is None and sample_weight is not None:
             raise ValueError("sample_weight needs the X that it belongs to")
         frame, weights = None if X is None else self._frame(X, y, exposure), None
+        count = 0 if frame is None else frame.rows or 0
+        if rows is not None and not all(0 <= row < count for row in rows):
+            raise ValueError(f"rows must be positions in X, which has {count} rows")
         if frame is not None and sample_weight is not None:
             weights = numbers("sample_weight", _each_row(sample_weight, frame))
         seed, threads = _settings.seed(random_state), self._threads()
-        data, html = self._fitted()._model.explain(frame, weights, seed, threads)
+        data, html = self._fitted()._model.explain(frame, weights, None if rows is None else list(rows), seed, threads)
         return Explanation(json.loads(data), html, self.report_["inputs"])
 
     def summary(self) -> str:
         """What `opticom fit` prints: how each column was read, the expected error and what mattered."""
         return self._fitted()._model.summary()
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: _Path) -> None:
         """Write the model file, which `opticom.load` and the command read. Unlike a pickle, it holds no code."""
         _native.write_file(path, self._fitted()._model.encode())
 
+    @overload
     def export(
-        self,
-        path: str | PathLike[str] | None = None,
-        *,
-        to: Literal["c", "json"] = "c",
-        name: str = "opticom",
-        float: bool = False,
-    ) -> str:
-        """Return the model as one C99 file or as JSON, and write that to `path` if there is one.
+        self, path: _Path | None = ..., *, to: Literal["c", "json"] = ..., name: str = ..., float: bool = ...
+    ) -> str: ...
+
+    @overload
+    def export(self, path: _Path | None = ..., *, to: Literal["onnx"]) -> bytes: ...
+
+    def export(
+        self, path: _Path | None = None, *, to: str = "c", name: str = "opticom", float: bool = False
+    ) -> str | bytes:
+        """Return the model as one C99 file, as JSON or as the bytes of ONNX, and write that to `path` if there is one.
 
         The C file has `double <name>_predict(const double *x)`, with x in the order of `report_["inputs"]`.
-        With `float`, it is in single precision throughout.
+        With `float`, it is in single precision throughout. ONNX takes a matrix of such rows.
         """
         if float and to != "c":
             raise ValueError('float belongs to to="c"')
-        if to not in ("c", "json"):
-            raise ValueError(f'to must be "c" or "json", not {to!r}')
+        if to not in ("c", "json", "onnx"):
+            raise ValueError(f'to must be "c", "json" or "onnx", not {to!r}')
         model, threads = self._fitted()._model, self._threads()
-        text = model.export_c(name, float, threads) if to == "c" else model.export_json(threads)
+        content: str | bytes
+        if to == "onnx":
+            content = model.export_onnx(threads)
+        else:
+            content = model.export_c(name, float, threads) if to == "c" else model.export_json(threads)
         if path is not None:
-            _native.write_file(path, text.encode())
-        return text
+            _native.write_file(path, content if isinstance(content, bytes) else content.encode())
+        return content
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")

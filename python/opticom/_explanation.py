@@ -25,6 +25,8 @@ class Explanation:
         Each input's share of what the model explains, largest first.
     heads : dict
         The explanation of each of several targets, classes or quantiles. The plots here show the leading one.
+    waterfalls : list of dict
+        For the chosen or the worst predicted rows, what each input adds to the "baseline".
     html : str
         The report, as one self-contained page.
     """
@@ -37,6 +39,7 @@ class Explanation:
         ranked = sorted(self.inputs, key=lambda entry: -entry["importance"])
         self.importances: dict[str, float] = {entry["name"]: entry["importance"] for entry in ranked}
         self.heads = {own["output"] or own["target"]: Explanation(own, page, described) for own in data["heads"]}
+        self.waterfalls: list[dict[str, Any]] = data["waterfalls"]
         self.html = page
 
     def to_dict(self) -> dict[str, Any]:

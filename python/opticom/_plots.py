@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Of an input with more labels, the commonest are drawn.
+# Of an input with more labels, those of the largest effects are drawn.
 _LABELS = 30
 
 
@@ -24,9 +24,11 @@ def importances(ax: "Axes | None", shares: dict[str, float]) -> "Axes":
 def effect(ax: "Axes | None", name: str, curve: dict[str, Any], target: str, times: Collection[str]) -> "Axes":
     ax, values = _axes(ax), np.array(curve["values"])
     if curve["labels"] is None:
-        ax.plot(_places(curve, name in times), values)
+        (line,) = ax.plot(places := _places(curve, name in times), values)
+        if margins := curve["margins"]:
+            ax.fill_between(places, values - margins, values + margins, color=line.get_color(), alpha=0.2, linewidth=0)
     else:
-        shown = np.sort(np.argsort(curve["shares"])[-_LABELS:])
+        shown = np.sort(np.argsort(np.abs(values))[-_LABELS:])
         ax.bar(range(len(shown)), values[shown], tick_label=[_plain(curve["labels"][index]) for index in shown])
         ax.tick_params("x", labelrotation=90 if len(shown) > 6 else 0)
     ax.axhline(0, color="0.7", linewidth=0.8, zorder=0)

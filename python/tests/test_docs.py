@@ -54,6 +54,10 @@ def test_surrogates(run_page):
     assert page["std"].max() < 0.01
 
 
+def test_export(run_page):
+    assert [entry.name for entry in run_page("docs/export.md")["session"].get_outputs()] == ["prediction"]
+
+
 def test_reference(run_page):
     assert run_page("docs/python.md")["model"].feature_importances_[:5].sum() > 0.99
     text = (ROOT / "docs/python.md").read_text("utf-8")

@@ -93,14 +93,17 @@ impl<'m> Shapley<'m> {
 
     /// One column for each input, and then the baseline.
     fn on(&self, rows: &Rows) -> Array2<f64> {
-        rows.map_blocks(self.model.inputs.len() + 1, |block, len| {
-            let mut shares = self.shares(&Feature::coordinates(&self.model.features, block, len), len);
-            if self.model.continues_each_rows_trend() {
-                self.add_trends(block, len, &mut shares);
-            }
-            shares.resize(shares.len() + len, self.baseline());
-            shares
-        })
+        rows.map_blocks(self.model.inputs.len() + 1, |block, len| self.of_block(block, len))
+    }
+
+    /// The same for `len` coded rows, column by column.
+    pub(crate) fn of_block(&self, block: &[f64], len: usize) -> Vec<f64> {
+        let mut shares = self.shares(&Feature::coordinates(&self.model.features, block, len), len);
+        if self.model.continues_each_rows_trend() {
+            self.add_trends(block, len, &mut shares);
+        }
+        shares.resize(shares.len() + len, self.baseline());
+        shares
     }
 
     /// The contributions of rows that hold the edge value, column by column.

@@ -35,6 +35,8 @@ pub struct Effect {
     pub at: Positions,
     /// The effect at each position.
     pub values: Vec<f64>,
+    /// How far chance in the training rows may have moved each value, at about 95 %. Empty if the fit has no estimated error.
+    pub margins: Vec<f64>,
     /// The effect of a missing value.
     pub missing: f64,
     /// The typical standard error of a value.
@@ -159,11 +161,11 @@ impl<'a> Background<'a> {
     pub fn effect(&mut self, input: usize) -> Effect {
         let at = Positions::of_curve(&self.part.model.inputs[input]);
         let Some(player) = self.part.player(input) else {
-            return Effect { values: vec![0.0; at.x.len()], at, missing: 0.0, error: 0.0 };
+            return Effect { values: vec![0.0; at.x.len()], margins: Vec::new(), at, missing: 0.0, error: 0.0 };
         };
         let settings = Vec::from_iter(at.x.iter().chain(&[f64::NAN]).map(|&x| [(input, x)]));
         let (mut values, error) = self.hold(&[player], settings.iter().map(|setting| Donor::Values(setting)));
-        Effect { missing: values.pop().unwrap_or_default(), at, values, error }
+        Effect { missing: values.pop().unwrap_or_default(), margins: Vec::new(), at, values, error }
     }
 
     /// The cycles of a time that the model reads. Its own [effect](Self::effect) is what they leave: the trend.

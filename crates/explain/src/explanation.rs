@@ -10,11 +10,14 @@ use crate::contributions::Shapley;
 use crate::effects::{Background, CycleEffect, Effect, Surface};
 use crate::importance;
 use crate::local::LocalEffect;
+use crate::margins::{margins, noise};
 use crate::measure::{Purpose, draw, stream};
 use crate::part::Part;
 use crate::population::Population;
 use crate::quality::Quality;
 use crate::sobol::{Indices, promising_pairs, variances};
+use crate::waterfall::{Waterfall, waterfalls};
+use crate::worst::{Miss, worst};
 
 /// The interactions that are listed, and those of them that get a surface.
 const INTERACTIONS: [usize; 2] = [20, 6];
@@ -24,6 +27,8 @@ const NEGLIGIBLE: [f64; 2] = [1e-4, 1e-3];
 pub(crate) const LEADING_INPUTS: usize = 24;
 /// The most classes or quantiles that are explained one by one.
 const HEADS: usize = 12;
+/// The worst predicted rows that get a waterfall.
+const WATERFALLS: usize = 3;
 
 /// What a model has learned. Every `error` is the standard error of sampling, not the uncertainty of the fit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -52,6 +57,10 @@ pub struct Explanation {
     pub quality: Option<Quality>,
     /// The same for a classifier.
     pub classification: Option<ClassQuality>,
+    /// The given rows of the largest loss on the first target, if they have one.
+    pub worst: Vec<Miss>,
+    /// Those of the three worst rows. Set them to any other [`waterfalls`] before making a report.
+    pub waterfalls: Vec<Waterfall>,
     /// Of a model with several heads: each target, or up to twelve quantiles or commonest classes. The importances above are
     /// the mean of theirs, and all else is the leading one's.
     pub heads: Vec<Explanation>,
@@ -110,9 +119,16 @@ pub fn explain_weighted(
     let rows = data.map(|table| Population::new(model, table, weights)).transpose()?;
     let rows = rows.filter(|real| !real.rows.is_empty());
     let (positions, names) = (explained_heads(model), model.head_names());
-    let of_head = |&position: &usize| Explanation {
-        output: (model.response != Response::Targets).then(|| names[position].clone()),
-        ..explain_head(&model.regressions()[position], rows.as_ref(), seed)
+    let of_head = |&position: &usize| {
+        let head = &model.regressions()[position];
+        let mut own = explain_head(head, rows.as_ref(), seed);
+        own.output = (model.response != Response::Targets).then(|| names[position].clone());
+        if let Some(noise) = noise(model, position) {
+            own.inputs
+                .iter_mut()
+                .for_each(|input| input.effect.margins = margins(&input.effect.at, head.report.rows, noise));
+        }
+        own
     };
     let mut heads = Vec::from_iter(positions.iter().map(of_head));
     let lead = positions.iter().position(|&position| position == model.response.lead()).unwrap_or(0);
@@ -122,6 +138,11 @@ pub fn explain_weighted(
             weights.map_or(vec![1.0; table.rows()], |_| (0..table.rows()).map(|row| rows.weight(row)).collect());
         for (position, name) in model.targets().into_iter().enumerate() {
             let Some(truth) = table.column(name).ok().and_then(|column| model.truth(column)) else { continue };
+            if position == 0 {
+                heads[lead].worst = worst(model, table, &outputs, &truth, &weights);
+                let rows = Vec::from_iter(heads[lead].worst.iter().take(WATERFALLS).map(|own| own.row));
+                heads[lead].waterfalls = waterfalls(model, table, &rows, seed)?;
+            }
             match model.response {
                 Response::Classes(_) => {
                     heads[lead].classification = ClassQuality::new(model, &outputs, &truth, &weights, &positions)
@@ -209,6 +230,8 @@ fn explain_head(model: &Model, rows: Option<&Population>, seed: u64) -> Explanat
         contribution_error: contribution_error(part, seed),
         quality: None,
         classification: None,
+        worst: Vec::new(),
+        waterfalls: Vec::new(),
         heads: Vec::new(),
     }
 }

@@ -41,6 +41,6 @@ pub use opticom_table::time::{DateOrder, format_time};
 pub use opticom_table::{Remedy, Want};
 pub use options::{Decimal, Format, Header, ReadOptions};
 pub use reader::{TableReader, read_table};
-pub use sample::sample_rows;
+pub use sample::{sample_rows, sample_with_lines};
 pub use shards::{DataInFile, Piece, Progress, Shards};
 pub use source::Source;

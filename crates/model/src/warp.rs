@@ -55,6 +55,11 @@ impl Warp {
         &self.values
     }
 
+    /// The slope between a knot and the next, or 0 after the last. Panics unless it has that knot.
+    pub fn slope_after(&self, knot: usize) -> f64 {
+        self.segments[knot][2]
+    }
+
     /// The last knot at or below `x`, or the first.
     #[inline]
     fn segment(&self, x: f64) -> usize {

@@ -22,7 +22,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Text formats and gzip are always read. The features `parquet`, `arrow-ipc`, `xlsx` and `zstd` add the others.
+//! Text formats and gzip are always read. The features `parquet`, `arrow-ipc`, `xlsx` and `zstd` add the others, and
+//! `onnx` adds that export.
 
 mod dataset;
 mod error;

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use numpy::ndarray::{Array2, s};
 use numpy::{IntoPyArray, PyArray2};
-use opticom::explain::{Contributor, explain_weighted, html_report};
+use opticom::explain::{Contributor, explain_weighted, html_report, waterfalls};
 use opticom::io::{self, ModelFileError, Want};
-use opticom::model::{Input, InputKind, ModelParts, find_name, find_names};
+use opticom::model::{Input, InputKind, ModelParts, Rows, find_name, find_names};
 use opticom::table::Precedents;
 use opticom::{Monitor, Table};
 use pyo3::prelude::*;
@@ -22,6 +22,7 @@ const FEW_ROWS: usize = 512;
 const PIECE_ROWS: usize = 8192;
 
 type Matrix<'py> = Bound<'py, PyArray2<f64>>;
+type Labels = Vec<Option<Vec<String>>>;
 
 #[pyclass(frozen, module = "opticom._native")]
 pub(crate) struct Model(pub opticom::Model);
@@ -162,6 +163,17 @@ impl Model {
         Ok(heads.into_iter().map(|own| own.into_pyarray(py)).collect())
     }
 
+    /// What the model reads of each row, coded as for an export, and the labels of each input that has any.
+    fn cells<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<(Matrix<'py>, Labels)> {
+        let cells = self.on(py, &frame, threads, |table, _| {
+            Ok(Rows::of(&self.0, table)
+                .map_err(value_error)?
+                .map_blocks(self.0.inputs.len(), |block, _| block.to_vec()))
+        })?;
+        let labels = self.0.inputs.iter().map(|input| input.categorical().map(|own| own.labels.clone()));
+        Ok((cells.into_pyarray(py), labels.collect()))
+    }
+
     fn simulate<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<Matrix<'py>> {
         let all = self.on(py, &frame, threads, |table, _| self.0.simulate_all(table).map_err(value_error))?;
         Ok(Array2::from_shape_fn((all[0].values.len(), all.len()), |(row, own)| all[own].values[row]).into_pyarray(py))
@@ -173,12 +185,16 @@ impl Model {
         py: Python,
         frame: Option<PyRef<Frame>>,
         weights: Option<numpy::PyReadonlyArray1<f64>>,
+        rows: Option<Vec<usize>>,
         seed: u64,
         threads: usize,
     ) -> PyResult<(String, String)> {
         let weights = weights.map(|weights| weights.as_array().to_vec());
         let work = |table: Option<&Table>| {
-            let explanation = explain_weighted(&self.0, table, weights.as_deref(), seed).map_err(value_error)?;
+            let mut explanation = explain_weighted(&self.0, table, weights.as_deref(), seed).map_err(value_error)?;
+            if let Some((table, rows)) = table.zip(rows.as_ref()) {
+                explanation.waterfalls = waterfalls(&self.0, table, rows, seed).map_err(value_error)?;
+            }
             Ok((serde_json::to_string(&explanation).map_err(value_error)?, html_report(&self.0, &explanation)))
         };
         match frame {
@@ -192,6 +208,10 @@ impl Model {
             true => io::export_c_float(&self.0, prefix).map_err(value_error),
             false => io::export_c(&self.0, prefix).map_err(value_error),
         })
+    }
+
+    fn export_onnx<'py>(&self, py: Python<'py>, threads: usize) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &threads::run(py, threads, |_| Ok(io::export_onnx(&self.0)))?))
     }
 
     fn export_json(&self, py: Python, threads: usize) -> PyResult<String> {

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use opticom::explain::{Explanation, explain_weighted, html_report};
-use opticom::io::Want;
+use opticom::explain::{Explanation, explain_weighted, html_report, waterfalls};
+use opticom::io::{Want, sample_with_lines};
 use opticom::{Column, Model, Table};
 
 use crate::args::ReadArgs;
@@ -27,6 +27,9 @@ pub(crate) struct Explain {
     /// The column of row weights in DATA
     #[arg(long, value_name = "COL", requires = "data")]
     weights: Option<String>,
+    /// The lines of DATA that get a waterfall, such as 2,17 [default: the three worst predicted]
+    #[arg(long, value_name = "N,N", value_delimiter = ',', requires = "data")]
+    lines: Vec<u64>,
     /// Write a self-contained HTML report
     #[arg(short, long, value_name = "REPORT.html")]
     output: Option<PathBuf>,
@@ -56,7 +59,15 @@ impl Explain {
             weights.with_context(|| format!("column {:?} is the weights, and must hold numbers", column.name))
         };
         let weights = column.map(numbers).transpose()?;
-        let explanation = explain_weighted(&model, table.as_ref(), weights.as_deref(), self.seed)?;
+        let mut explanation = explain_weighted(&model, table.as_ref(), weights.as_deref(), self.seed)?;
+        if let Some(table) = table.as_ref().filter(|_| !self.lines.is_empty()) {
+            let row_on = |&line: &u64| {
+                let row = (0..table.rows()).find(|&row| table.lines.line(row) == line);
+                row.with_context(|| format!("no row of the table starts on line {line}"))
+            };
+            let rows = self.lines.iter().map(row_on).collect::<anyhow::Result<Vec<_>>>()?;
+            explanation.waterfalls = waterfalls(&model, table, &rows, self.seed)?;
+        }
         if table.is_some() && explanation.quality.is_none() && explanation.classification.is_none() {
             output::tell("note", format_args!("the table has no values of {:?}, so no error is shown", model.target));
         }
@@ -82,7 +93,12 @@ impl Explain {
         }
         // Lags are built from neighbouring rows, which a sample would tear apart.
         let most = if model.lags.terms.is_empty() { MOST_CELLS / (model.inputs.len() + 1) } else { usize::MAX };
-        let (table, rows) = opticom::stream::sample_rows(reader.batches()?, most.max(2 * FEWEST_ROWS), self.seed)?;
+        let (table, rows) = sample_with_lines(
+            reader.batches()?,
+            most.max(2 * FEWEST_ROWS).saturating_add(self.lines.len()),
+            &self.lines,
+            self.seed,
+        )?;
         if (table.rows() as u64) < rows {
             output::tell("note", format_args!("measured on a sample of {} of the {rows} rows", table.rows()));
         }

@@ -14,6 +14,9 @@ enum Form {
     C,
     /// A complete description of the model
     Json,
+    /// A graph of standard ONNX operators that gives the predictions
+    #[cfg(feature = "onnx")]
+    Onnx,
 }
 
 #[derive(clap::Args)]
@@ -38,16 +41,18 @@ impl Export {
     pub fn run(self) -> anyhow::Result<()> {
         let mut out = Output::create(self.output.as_deref(), &[&self.model.path])?;
         let model = self.model.load()?;
-        let text = match self.to {
-            Form::Json if self.float => return Err(WrongCall("--float belongs to --to c".into()).into()),
+        let bytes = match self.to {
             Form::C if self.float => match export_c_float(&model, &self.name) {
                 Err(FloatError::Prefix(error)) => return Err(WrongCall(error.to_string()).into()),
-                text => text?,
+                text => text?.into_bytes(),
             },
-            Form::C => export_c(&model, &self.name).map_err(|error| WrongCall(error.to_string()))?,
-            Form::Json => export_json(&model),
+            Form::C => export_c(&model, &self.name).map_err(|error| WrongCall(error.to_string()))?.into_bytes(),
+            _ if self.float => return Err(WrongCall("--float belongs to --to c".into()).into()),
+            Form::Json => export_json(&model).into_bytes(),
+            #[cfg(feature = "onnx")]
+            Form::Onnx => opticom::io::export_onnx(&model),
         };
-        out.write(text.as_bytes())?;
+        out.write(&bytes)?;
         Ok(out.finish()?)
     }
 }

@@ -152,3 +152,18 @@ fn a_browser_shows_the_report_at_phone_and_desktop_width() {
     let expected = "What predicts &lt;/title&gt;&lt;img src=y&gt;; charts true; fits true; foreign 0; loaded 0";
     assert!(page.contains(&[expected; 2].join("|")), "{page}");
 }
+
+#[test]
+fn chosen_lines_get_a_waterfall_and_onnx_is_written() {
+    let folder = Folder::new();
+    let rows: String = (0..300_u32).map(|i| format!("{},{},{}\n", i % 17, i % 7, i % 17 * (1 + i % 7))).collect();
+    folder.write("t.csv", &format!("a,b,y\n{rows}"));
+    folder.ok("fit t.csv -o m --effort fast");
+    folder.ok("explain m t.csv --lines 2,20 -o report.html");
+    let page = String::from_utf8(folder.read("report.html")).unwrap();
+    assert!(page.contains("<b>Line 20</b>") && page.contains("a = 1<") && page.contains("b = 4<"));
+    assert_eq!(page.matches("<b>Line ").count(), 2);
+    folder.ok("export m --to onnx -o m.onnx");
+    // The first field of a ModelProto is its IR version.
+    assert_eq!(folder.read("m.onnx")[..2], [8, 8]);
+}

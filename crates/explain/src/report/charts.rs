@@ -10,7 +10,7 @@ use crate::effects::{CycleEffect, Effect, Positions, Surface, is_discrete};
 use crate::explanation::InputSummary;
 use crate::quality::Quality;
 
-/// The commonest labels whose effects are drawn.
+/// The labels whose effects are drawn.
 pub(super) const LABELS: usize = 10;
 /// The height of an effect chart, and the share of it that the density may fill.
 const EFFECT_HEIGHT: f64 = 165.0;
@@ -117,6 +117,9 @@ fn curve(numeric: &NumericInput, summary: &InputSummary, missing: Option<f64>, l
     };
     let (points, local) =
         (shown(&summary.effect.values), summary.local_effect.as_ref().map(|local| shown(&local.values)));
+    let Effect { values, margins, .. } = &summary.effect;
+    let side =
+        |sign: f64| shown(&Vec::from_iter(values.iter().zip(margins).map(|(value, margin)| value + sign * margin)));
     let heights = points.iter().chain(local.iter().flatten()).map(|point| point.1);
     let x = Scale::around(points.iter().map(|point| point.0), 0.03);
     let y = unit.scale(heights.chain(missing), least, 0.08);
@@ -127,6 +130,11 @@ fn curve(numeric: &NumericInput, summary: &InputSummary, missing: Option<f64>, l
     let shown = bars.iter().filter(|bar| plot.x.low <= bar.0 && bar.1 <= plot.x.high);
     let density: String = shown.map(|bar| plot.outline((bar.0, plot.y.low), (bar.1, top(bar.2)))).collect();
     plot.path("density", &density);
+    if !margins.is_empty() {
+        // Where rows are few, a band would dwarf its curve, so the frame cuts it off.
+        let band = side(1.0).into_iter().chain(side(-1.0).into_iter().rev());
+        plot.line("band", Vec::from_iter(band.map(|(x, y)| (x, y.max(plot.y.low).min(plot.y.high)))));
+    }
     plot.line("guide", [(plot.x.low, 0.0), (plot.x.high, 0.0)]);
     if let Some(value) = missing {
         // The word stands on the side of its line that the curve's end leaves free.
@@ -164,22 +172,29 @@ fn histogram(NumericInput { quantiles, .. }: &NumericInput) -> Vec<(f64, f64, f6
     (0..BINS).map(|bin| (edge(bin), edge(bin + 1), below(bin + 1) - below(bin))).collect()
 }
 
-/// The commonest labels in the order of their effects. A bar's thickness grows with its label's share of the rows.
+/// The largest effects, in their order. A bar's thickness grows with its label's share of the rows.
 fn label_bars(effect: &Effect, missing: Option<f64>, least: f64, unit: Unit) -> Plot {
-    let labels = effect.at.labels.iter().flatten().zip(&effect.values).zip(&effect.at.shares);
-    let mut bars: Vec<_> =
-        labels.map(|((label, &value), &share)| (shorten(label, 16), unit.place(value), share, "bars")).collect();
-    bars.sort_by(|a, b| b.2.total_cmp(&a.2));
+    let labels = effect.at.labels.iter().flatten().zip(&effect.values).zip(&effect.at.shares).enumerate();
+    let bar = |(position, ((label, &value), &share)): (usize, ((&String, &f64), &f64))| {
+        let whisker =
+            effect.margins.get(position).map(|margin| [value - margin, value + margin].map(|end| unit.place(end)));
+        (shorten(label, 16), unit.place(value), share, "bars", whisker)
+    };
+    let mut bars = Vec::from_iter(labels.map(bar));
+    bars.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
     bars.truncate(LABELS);
     bars.sort_by(|a, b| a.1.total_cmp(&b.1));
     let unlabelled = (1.0 - effect.at.shares.iter().sum::<f64>()).max(0.0);
-    bars.splice(0..0, missing.map(|value| ("(missing)".to_owned(), value, unlabelled, "bars missing")));
-    let x = unit.scale(bars.iter().map(|bar| bar.1), least, 0.06);
+    bars.splice(0..0, missing.map(|value| ("(missing)".to_owned(), value, unlabelled, "bars missing", None)));
+    let x = unit.scale(bars.iter().map(|bar| bar.1), least, 0.1);
     let mut plot = Plot::new(x, Scale::of_cells(bars.iter().map(|bar| bar.0.clone())), EFFECT_HEIGHT + 1.0, ["", ""]);
     let commonest = bars.iter().map(|bar| bar.2).fold(f64::MIN_POSITIVE, f64::max);
-    for (row, (_, value, share, class)) in bars.iter().enumerate() {
+    for (row, (_, value, share, class, whisker)) in bars.iter().enumerate() {
         let (middle, half) = (row as f64 + 0.5, (0.08 * bars.len() as f64).min(0.4) * (share / commonest).max(0.15));
         plot.path(class, &plot.outline((0.0, middle - half), (*value, middle + half)));
+        if let Some(ends) = whisker {
+            plot.line("whisker", ends.map(|end| (end.max(plot.x.low).min(plot.x.high), middle)));
+        }
     }
     plot.line("guide", [(0.0, 0.0), (0.0, plot.y.high)]);
     plot

@@ -4,6 +4,7 @@ mod charts;
 mod grids;
 mod plot;
 mod quality;
+mod rows;
 mod text;
 
 use opticom_model::{Link, Method, Model, Response};
@@ -26,7 +27,7 @@ pub fn html_report(model: &Model, explanation: &Explanation) -> String {
     };
     sections.push(importances(explanation, &ranked));
     sections.extend(heads.iter().map(|head| effects(model, head, LEADING_INPUTS / heads.len().min(4))));
-    sections.extend([interactions(model, explanation), grids::listing(model)]);
+    sections.extend([interactions(model, explanation), rows::single_rows(model, explanation), grids::listing(model)]);
     format!(
         "<!doctype html>\n<html lang='en'>\n<meta charset='utf-8'>\n\
          <meta name='viewport' content='width=device-width, initial-scale=1'>\n\
@@ -140,7 +141,7 @@ fn effects(model: &Model, explanation: &Explanation, most: usize) -> String {
             (&model.inputs[position], &explanation.inputs[position], 0.1 * explanation.deviation);
         let (name, mut aside) = (escape(&input.name), percent(summary.importance));
         if let Some(labels) = input.categorical().map(|known| known.labels.len()).filter(|&n| n > charts::LABELS) {
-            aside = format!("{} of {} · {aside}", charts::LABELS, counted(labels, "label"));
+            aside = format!("largest {} of {} · {aside}", charts::LABELS, counted(labels, "label"));
         }
         let cycles =
             summary.cycles.iter().map(|own| figure(&name, &own.cycle, &charts::cycle(input, own, least, unit)));
@@ -154,7 +155,8 @@ fn effects(model: &Model, explanation: &Explanation, most: usize) -> String {
         ""
     };
     let lead = format!(
-        "{moves} when one input is held at a value. \
+        "{moves} when one input is held at a value. A pale band or a whisker shows how far chance in the training rows \
+         may have moved it, at about 95%; correlated inputs are less sure than that. \
          Grey bars, and the thickness of a label’s bar, show where the training rows lie. Each chart has its own scale."
     );
     let title = format!("What each input does{}", suffix(model, explanation));
@@ -182,7 +184,8 @@ fn interactions(model: &Model, explanation: &Explanation) -> String {
             format!("<div class='{class}'>{svg}<div class='key'>−{0}<i></i>+{0}</div></div>", number(darkest))
         };
         let views = view("pure", &charts::pure_interaction(surface)) + &view("joint", &surface.values);
-        Some(figure(&title(pair), &percent(pair.strength), &views))
+        let aside = format!("{} / {}", percent(pair.sobol_second), percent(pair.strength));
+        Some(figure(&title(pair), &aside, &views))
     };
     let mut body =
         "<input type='checkbox' id='joint'><label for='joint'>Include each input’s own effect</label>".to_owned();
@@ -192,8 +195,13 @@ fn interactions(model: &Model, explanation: &Explanation) -> String {
     if !weaker.is_empty() {
         body += &format!("<p class='after'>Weaker pairs: {}.</p>", weaker.join(", "));
     }
-    let lead = "What the strongest pairs add to the prediction beyond their separate effects, with the share of the \
-                variance in which both take part. Axes step through the training quantiles. Grey cells hold none of \
-                the rows given.";
-    section(heading, lead, &body)
+    let unit = if model.classes().is_some() { "log-odds" } else { "the target’s units" };
+    let has_rows = explanation.interactions.iter().flat_map(|pair| &pair.surface).any(|own| own.rows.is_some());
+    let lead = format!(
+        "Colours show, in {unit}, what a pair adds beyond its separate effects, or with the box ticked its whole effect. \
+         The shares of the variance are that of the pair alone, and that of all interactions in which both take part. \
+         Axes step through the training quantiles.{}",
+        if has_rows { " Grey cells hold none of the rows given." } else { "" }
+    );
+    section(heading, &lead, &body)
 }
