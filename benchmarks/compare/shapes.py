@@ -46,7 +46,9 @@ LINKS: dict[str, Function] = {
     "positive part": lambda x: np.maximum(index(x), 0),
 }
 DETAILED: dict[str, Function] = {
-    "ripples": lambda x: np.sin(30 * np.hypot(x[0], x[1])) + np.sin(11 * x[2] * x[3] + 9 * x[4]) + np.cos(19 * x[5] * x[6]),
+    "ripples": lambda x: (
+        np.sin(30 * np.hypot(x[0], x[1])) + np.sin(11 * x[2] * x[3] + 9 * x[4]) + np.cos(19 * x[5] * x[6])
+    ),
     "Friedman's first": lambda x: 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4],
 }
 # The rows, and the noise over the function's standard deviation.

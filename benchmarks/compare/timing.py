@@ -118,7 +118,10 @@ def through_python(case: Case, operations: Sequence[str]) -> dict[str, float]:
         "explain": model.explain,
         "load": lambda: load(file),
         "save": lambda: model.save(file),
-        **{name: partial(OpticomRegressor(n_jobs=case.threads, loss=loss).fit, X, case.y) for name, loss in LOSSES.items()},
+        **{
+            name: partial(OpticomRegressor(n_jobs=case.threads, loss=loss).fit, X, case.y)
+            for name, loss in LOSSES.items()
+        },
     }
     return case.timed(work, operations)
 

@@ -37,11 +37,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _has_target(self, y: Any) -> Any:
         """For each row, whether a fit can learn from it."""
 
-    def _fit(self: Self, X: Data, *columns: ArrayLike | None) -> Self:
+    def _fit(self: Self, X: Data, *columns: ArrayLike | None, eval_set: Sequence[Any] | None) -> Self:
         frame, roles, inputs = self._training_frame(X, *columns)
+        valid = None if eval_set is None else self._validation_frame(eval_set, roles, inputs)
         settings = _settings.settings(vars(self), inputs.names)
         with Progress() if self.verbose else nullcontext() as progress:
-            model, interruption = _native.fit(frame, roles, settings, self._threads(), progress)
+            model, interruption = _native.fit(frame, valid, roles, settings, self._threads(), progress)
             self._adopt(model, inputs)
             if interruption:
                 raise interruption
@@ -229,6 +230,31 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             roles["group"] = name = _free_name(groups, "groups", frame.names)
             add_labels(frame, name, groups)
         return frame, roles, Columns(columns, source.names is not None)
+
+    def _validation_frame(
+        self, eval_set: Sequence[Any], roles: "_native.Roles", inputs: Columns
+    ) -> tuple[_native.Frame, str | None]:
+        """The rows under the names of training, and the name of their weights."""
+        if isinstance(eval_set, list) and len(eval_set) == 1:
+            eval_set = eval_set[0]
+        if not isinstance(eval_set, tuple | list) or not 2 <= len(eval_set) <= 4 or isinstance(eval_set[0], tuple):
+            raise ValueError("eval_set must be one tuple (X, y), or (X, y, sample_weight, exposure)")
+        X, y, weights, exposure = (*eval_set, None, None)[:4]
+        if (exposure is None) != (roles["exposure"] is None):
+            raise ValueError("a fit with an exposure, and no other, takes eval_set=(X, y, sample_weight, exposure)")
+        source = Source(X)
+        names = source.names if inputs.are_named and source.names else inputs.names
+        if source.width != len(names):
+            raise ValueError(f"eval_set has {source.width} columns, but X has {len(names)}")
+        taken = [name for name in (*roles["targets"], roles["exposure"]) if name]
+        frame = source.frame([unused(name, taken) for name in names], roles["categorical"])
+        self._add_targets(frame, y, roles["targets"])
+        if roles["exposure"] is not None:
+            add_numbers(frame, roles["exposure"], _each_row(exposure, frame))
+        if weights is None:
+            return frame, None
+        add_numbers(frame, name := unused("sample_weight", frame.names), _each_row(weights, frame))
+        return frame, name
 
     def _adopt(self: Self, model: _native.Model, columns: Columns | None = None) -> Self:
         """Become the fitted estimator of a model, whose X had these columns."""

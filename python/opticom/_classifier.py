@@ -1,6 +1,6 @@
 """The scikit-learn classifier."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -78,10 +78,15 @@ class OpticomClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         self.verbose = verbose
 
     def fit(
-        self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        eval_set: Sequence[Any] | None = None,
     ) -> "OpticomClassifier":
         """Learn a model, and return the estimator. The arguments are those of `OpticomRegressor.fit`."""
-        return self._fit(X, y, sample_weight, groups)
+        return self._fit(X, y, sample_weight, groups, eval_set=eval_set)
 
     def predict(self, X: Data) -> NDArray[Any]:
         """The likeliest class of each row."""

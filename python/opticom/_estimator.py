@@ -1,7 +1,7 @@
 """The scikit-learn regressor."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -151,6 +151,7 @@ class OpticomRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         exposure: ArrayLike | None = None,
+        eval_set: Sequence[Any] | None = None,
     ) -> "OpticomRegressor":
         """Learn a model, and return the estimator.
 
@@ -168,10 +169,12 @@ class OpticomRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
             Rows with equal values stay in one fold, so that related rows do not flatter the search.
         exposure : array of shape (rows,), optional
             The target is a rate times this, such as the years that a policy ran.
+        eval_set : tuple (X, y), or (X, y, sample_weight, exposure), optional
+            Rows that say where the search stops, and give the estimate and the intervals. They are not learned from.
         """
         if exposure is not None and self.missing_targets is not None:
             raise ValueError("with an exposure, put NaN in y in place of giving missing_targets")
-        return self._fit(X, y, sample_weight, groups, exposure)
+        return self._fit(X, y, sample_weight, groups, exposure, eval_set=eval_set)
 
     @overload
     def predict(self, X: Data, exposure: ArrayLike | None = None, *, return_std: Literal[False] = False) -> Floats: ...

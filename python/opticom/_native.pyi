@@ -93,7 +93,12 @@ class Steps:
     def train(self, cluster: object) -> Model: ...
 
 def fit(
-    frame: Frame, roles: Roles, settings: Settings, threads: int, progress: Callable[[str, int, int], object] | None
+    frame: Frame,
+    valid: tuple[Frame, str | None] | None,
+    roles: Roles,
+    settings: Settings,
+    threads: int,
+    progress: Callable[[str, int, int], object] | None,
 ) -> tuple[Model, BaseException | None]: ...
 def run_command(args: Sequence[str]) -> int: ...
 def write_file(path: str | PathLike[str], bytes: bytes) -> None: ...

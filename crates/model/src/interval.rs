@@ -110,6 +110,12 @@ impl Model {
         })
     }
 
+    /// Three columns for each target: the prediction, and the factors on the negative and on the other values of its
+    /// [spread's](Spread) q.
+    pub fn error_sizes(&self, table: &Table) -> Result<Array2<f64>, IntervalError> {
+        self.map_errors(table, |_| Ok(|prediction, [down, up]: [f64; 2], _| [prediction, down, up]))
+    }
+
     /// N columns for each target. `summary` makes them of a row's prediction, the sizes of its errors below and above it,
     /// and the mixture over its unknown cells if it has any.
     fn map_errors<'m, const N: usize, F: Fn(f64, [f64; 2], Option<Vec<f64>>) -> [f64; N] + Sync>(

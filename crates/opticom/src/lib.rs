@@ -44,8 +44,10 @@ pub use opticom_table::{
     Classes, Column, DataError, LabelType, Labels, LagError, LagRange, MAX_CLASSES, MAX_LABELS, MAX_LAGS, Remedy,
     Roles, Table, Task, Values,
 };
-pub use opticom_train::{CrossValidation, Effort, Folds, Monitor, Options, OptionsError, Score, Tuning, Unwatched};
-pub use score::{score, score_file};
+pub use opticom_train::{
+    CrossValidation, Effort, Folds, Monitor, Options, OptionsError, Score, Tuning, Unwatched, Validation, fit_validated,
+};
+pub use score::{read_validation, score, score_file};
 pub use {opticom_explain as explain, opticom_grid as grid, opticom_model as model, opticom_table as table};
 
 /// Tables in and out, model files and exports.

@@ -1,9 +1,10 @@
 //! A model's errors on rows with known targets.
 
 use opticom_io::{Batch, TableReader, Want};
-use opticom_table::Targets;
+use opticom_table::TableBuilder;
+use opticom_train::Truths;
 
-use crate::{DataError, Error, Model, Monitor, Score, Table};
+use crate::{DataError, Error, Model, Monitor, Score, Table, Validation};
 
 /// Scores a model on a table that has its inputs and its targets, and optionally a column of weights.
 pub fn score(model: &Model, table: &Table, weights: Option<&str>) -> Result<Score, Error> {
@@ -11,18 +12,37 @@ pub fn score(model: &Model, table: &Table, weights: Option<&str>) -> Result<Scor
 }
 
 fn score_against(model: &Model, table: &Table, targets: &[&str], weights: Option<&str>) -> Result<Score, Error> {
-    let column = |name| table.column(name).map_err(DataError::from);
-    let (weights, mut truths, mut checked) = (weights.map(column).transpose()?, Vec::new(), None);
-    for target in targets.iter().copied().map(column) {
-        let target = target?;
-        let own = match model.classes().and_then(|_| model.truth(target)) {
-            Some(positions) => Targets::with_values(table, positions, weights)?,
-            None => Targets::new(table, target, weights)?,
-        };
-        truths.push(own.values);
-        checked = own.weights;
+    Ok(Truths::new(model, table, targets, weights)?.score(model, table)?)
+}
+
+/// Asks for what a score needs. Returns the column of weights, which the file's format may name.
+fn want_truths(
+    reader: &mut TableReader,
+    model: &Model,
+    targets: &[&str],
+    weights: Option<&str>,
+) -> Result<Option<String>, Error> {
+    reader.want_inputs(model)?;
+    let weights = weights.or(reader.weights()).map(str::to_owned);
+    let targets = targets.iter().map(|&name| (name, model.target_want()));
+    for (name, want) in targets.chain(weights.as_deref().zip(Some(Want::Numbers))) {
+        reader.want(reader.position(name)?, want);
     }
-    Ok(Score::of(model, &model.outputs(table)?.values, truths, checked.as_deref()))
+    Ok(weights)
+}
+
+/// Reads an opened table whole, as the rows of [`fit_validated`](crate::fit_validated).
+pub fn read_validation(
+    model: &Model,
+    mut reader: TableReader,
+    weights: Option<&str>,
+) -> Result<Validation<'static>, Error> {
+    let (file, mut table) = (reader.file().to_owned(), TableBuilder::default());
+    let weights = want_truths(&mut reader, model, &model.targets(), weights)?;
+    reader
+        .batches()?
+        .for_each(|batch: Batch| Ok(batch.table), |own| table.append(own).map_err(|_| Error::OutOfMemory))?;
+    Validation::new(model, table.finish(), weights.as_deref()).map_err(|error| Error::from(error).in_file(&file))
 }
 
 /// Scores a model on an opened table, in constant memory. `target` replaces the model's own, or its first.
@@ -36,13 +56,8 @@ pub fn score_file(
     let (file, size, mut targets) = (reader.file().to_owned(), reader.size().unwrap_or(0), model.targets());
     targets[0] = target.unwrap_or(targets[0]);
     let in_file = |error: Error| error.in_file(&file);
-    reader.want_inputs(model)?;
-    let own_weights = reader.weights().map(str::to_owned);
-    let weights = weights.or(own_weights.as_deref());
-    for (name, want) in targets.iter().map(|&name| (name, model.target_want())).chain(weights.zip(Some(Want::Numbers)))
-    {
-        reader.want(reader.position(name)?, want);
-    }
+    let weights = want_truths(&mut reader, model, &targets, weights)?;
+    let weights = weights.as_deref();
     let mut total = Score::default();
     let work =
         |batch: Batch| Ok((score_against(model, &batch.table, &targets, weights).map_err(in_file)?, batch.bytes_read));

@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use opticom::io::Want;
 use opticom::model::find_names;
-use opticom::{Dataset, LabelType, Options, Roles, Task};
+use opticom::stream::FitError;
+use opticom::{Dataset, LabelType, Monitor, Options, Roles, Task, Validation};
 use opticom_cli::{BASES, EFFORTS, EXTRAPOLATIONS, LOSSES, METHODS};
 use pyo3::prelude::*;
 
 use crate::error::{advised_error, value_error};
-use crate::frame::Frame;
-use crate::model::Model;
-use crate::threads;
+use crate::frame::{Columns, Frame};
+use crate::model::{self, Model};
+use crate::threads::{self, Watch};
 
 const LABEL_TYPES: &[(&str, LabelType)] = &[
     ("text", LabelType::Text),
@@ -128,11 +129,42 @@ pub(crate) fn wants(names: &[String], roles: &Roles) -> PyResult<Vec<Want>> {
     Ok(wants)
 }
 
+/// An exception of a fit with validation rows.
+struct Failure(PyErr);
+
+impl From<FitError> for Failure {
+    fn from(error: FitError) -> Self {
+        Self(value_error(error))
+    }
+}
+
+fn learn(
+    columns: &Columns,
+    valid: Option<(&Columns, Option<&str>)>,
+    roles: &Roles,
+    options: &Options,
+    watch: &Watch,
+) -> PyResult<Model> {
+    let table = columns.table(&wants(columns.names, roles)?, &Default::default())?;
+    let data = Dataset::from_table(table, roles).map_err(|error| advised_error(&error, error.remedy()))?;
+    let fit =
+        |options: &Options, monitor: &dyn Monitor| opticom::fit_watched(&data, options, monitor).map_err(value_error);
+    let Some((valid, weights)) = valid else { return fit(options, watch).map(Model) };
+    let rows = |model: &opticom::Model| {
+        let table = model::table(model, valid, weights).map_err(Failure)?;
+        Validation::new(model, table, weights).map_err(|error| Failure(value_error(format!("eval_set: {error}"))))
+    };
+    let model = opticom::fit_validated(options, watch, |options, monitor| fit(options, monitor).map_err(Failure), rows);
+    model.map(Model).map_err(|failure| failure.0)
+}
+
 /// Learns a model. If an exception such as `KeyboardInterrupt` ended the search, it comes with the best model so far.
+/// `valid` has the validation rows, and the name of their weights.
 #[pyfunction]
 pub(crate) fn fit(
     py: Python,
     frame: PyRef<Frame>,
+    valid: Option<(PyRef<Frame>, Option<String>)>,
     roles: RoleNames,
     settings: Settings,
     threads: usize,
@@ -140,14 +172,13 @@ pub(crate) fn fit(
 ) -> PyResult<(Model, Option<PyErr>)> {
     let (roles, options) = (roles.roles()?, settings.options()?);
     frame.lend(py, |columns| {
-        let outcome = threads::run_watched(py, threads, progress.as_ref(), |watch| {
-            let table = columns.table(&wants(columns.names, &roles)?, &Default::default())?;
-            let data = Dataset::from_table(table, &roles).map_err(|error| advised_error(&error, error.remedy()))?;
-            opticom::fit_watched(&data, &options, watch).map_err(value_error)
-        });
-        match outcome {
-            (Ok(model), interruption) => Ok((Model(model), interruption)),
-            (Err(error), interruption) => Err(interruption.unwrap_or(error)),
-        }
+        let run = |valid: Option<(&Columns, Option<&str>)>| {
+            let work = |watch: &Watch| learn(columns, valid, &roles, &options, watch);
+            match threads::run_watched(py, threads, progress.as_ref(), work) {
+                (Ok(model), interruption) => Ok((model, interruption)),
+                (Err(error), interruption) => Err(interruption.unwrap_or(error)),
+            }
+        };
+        valid.map_or_else(|| run(None), |(valid, weights)| valid.lend(py, |own| run(Some((own, weights.as_deref())))))
     })
 }

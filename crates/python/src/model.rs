@@ -72,8 +72,7 @@ impl Model {
 
     /// The column that each input is read from.
     fn columns(&self) -> Vec<String> {
-        let lags = self.0.lags.by_name();
-        self.0.inputs.iter().map(|input| lags.get(&input.name).map_or(&input.name, |lag| &lag.column).clone()).collect()
+        sources(&self.0)
     }
 
     /// The column that tells the runs of a model with lags apart.
@@ -97,7 +96,7 @@ impl Model {
     /// Each row's targets, quantiles or probabilities, and the number of rows outside the training range.
     fn outputs<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<(Matrix<'py>, usize)> {
         let outputs = frame.lend(py, |columns| {
-            let predict = || self.0.outputs(&self.table(columns)?).map_err(value_error);
+            let predict = || self.0.outputs(&table(&self.0, columns, None)?).map_err(value_error);
             if columns.rows <= FEW_ROWS && columns.are_numbers() && self.0.heads.len() == 1 {
                 py.detach(|| guarded(predict))
             } else {
@@ -228,27 +227,32 @@ impl Model {
         threads: usize,
         work: impl FnOnce(&Table, &Watch) -> PyResult<T> + Send,
     ) -> PyResult<T> {
-        frame.lend(py, |columns| threads::run(py, threads, |watch| work(&self.table(columns)?, watch)))
+        frame.lend(py, |columns| threads::run(py, threads, |watch| work(&table(&self.0, columns, None)?, watch)))
     }
+}
 
-    /// The inputs with the types that they had in training, and the targets, the exposure and the group if they are there.
-    fn table<'a>(&self, columns: &'a Columns) -> PyResult<Table<'a>> {
-        let mut wants = vec![Want::Skip; columns.names.len()];
-        let mut precedents = Precedents::default();
-        if !columns.are_numbers() {
-            precedents = self.0.precedents();
-            let targets = self.0.targets().into_iter().map(|name| (Some(name), self.0.target_want()));
-            let others = [(self.0.exposure.as_deref(), Want::Numbers), (self.0.lags.group.as_deref(), Want::Labels)];
-            for (name, want) in targets.chain(others) {
-                let position = name.and_then(|name| find_name(columns.names.iter().map(String::as_str), name).ok());
-                position.into_iter().for_each(|position| wants[position] = want);
-            }
-            let positions =
-                find_names(columns.names, self.columns().iter().map(String::as_str)).map_err(value_error)?;
-            positions.into_iter().zip(&self.0.inputs).for_each(|(position, input)| wants[position] = want(input));
+/// The inputs with the types that they had in training, and the targets, the exposure, the group and the `weights` if they
+/// are there.
+pub(crate) fn table<'a>(model: &opticom::Model, columns: &'a Columns, weights: Option<&str>) -> PyResult<Table<'a>> {
+    let mut wants = vec![Want::Skip; columns.names.len()];
+    let mut precedents = Precedents::default();
+    if !columns.are_numbers() {
+        precedents = model.precedents();
+        let targets = model.targets().into_iter().map(|name| (Some(name), model.target_want()));
+        let numbers = [model.exposure.as_deref(), weights].map(|name| (name, Want::Numbers));
+        for (name, want) in targets.chain(numbers).chain([(model.lags.group.as_deref(), Want::Labels)]) {
+            let position = name.and_then(|name| find_name(columns.names.iter().map(String::as_str), name).ok());
+            position.into_iter().for_each(|position| wants[position] = want);
         }
-        columns.table(&wants, &precedents)
+        let positions = find_names(columns.names, sources(model).iter().map(String::as_str)).map_err(value_error)?;
+        positions.into_iter().zip(&model.inputs).for_each(|(position, input)| wants[position] = want(input));
     }
+    columns.table(&wants, &precedents)
+}
+
+fn sources(model: &opticom::Model) -> Vec<String> {
+    let lags = model.lags.by_name();
+    model.inputs.iter().map(|input| lags.get(&input.name).map_or(&input.name, |lag| &lag.column).clone()).collect()
 }
 
 fn want(input: &Input) -> Want {

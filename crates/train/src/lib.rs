@@ -32,6 +32,7 @@ mod spilled;
 mod thinning;
 mod totals;
 mod tuning;
+mod validation;
 mod wire;
 
 pub use cross_validate::{CrossValidation, Folds, cross_validate_watched};
@@ -45,7 +46,9 @@ pub use opticom_model::Score;
 use opticom_model::{Extrapolation, FitReport, Method, Model};
 use opticom_table::{DataError, Dataset, DatasetParts, MAX_LABELS, Roles, Table};
 pub use options::{Options, OptionsError};
+pub use scoring::Truths;
 pub use tuning::Tuning;
+pub use validation::{Validation, fit_validated};
 
 /// Fits to rows that are not in memory: in a temporary file, or in parts on many machines.
 ///

@@ -109,7 +109,8 @@ impl Options {
     pub(crate) fn plan(&self, data: &Dataset) -> Plan {
         let units = data.groups.iter().flatten().max().map_or(data.rows(), |&last| last as usize + 1);
         let plan = Plan::with_tuning(self.effort, data.rows(), units, self.seed, self.tuning.search);
-        plan.with_memory(self.memory.unwrap_or(u64::MAX))
+        let [narrow_work, wide_work] = [plan.narrow_work, plan.wide_work].map(|work| self.tuning.work * work);
+        Plan { narrow_work, wide_work, ..plan }.with_memory(self.memory.unwrap_or(u64::MAX))
     }
 
     /// The loss that the settings name or imply, if they do.

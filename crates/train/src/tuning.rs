@@ -12,6 +12,8 @@ pub struct Tuning {
     pub search: opticom_adapt::Tuning,
     /// Those of the identification of a dynamic system.
     pub dynamics: opticom_dynamics::Tuning,
+    /// The share of its effort's work that a search may do.
+    pub work: f64,
 
     /// How far an input's main view lies from linear towards its ranks. Ranks fill every cell, but hide a tail.
     pub rank_share: f64,
@@ -84,6 +86,7 @@ impl Default for Tuning {
         Self {
             search: opticom_adapt::Tuning::default(),
             dynamics: opticom_dynamics::Tuning::default(),
+            work: 1.0,
             rank_share: 0.55,
             magnifying_power: 0.4,
             magnified_inputs: 64,
@@ -118,6 +121,10 @@ impl Default for Tuning {
 
 /// The constants that tell one kind of data from another, or bound a risk. No ablation varies them.
 impl Tuning {
+    /// The shares of the work among which the user's validation rows choose. The short ones add a seventh to it.
+    pub(crate) const VALIDATED_WORK: [f64; 3] = [1.0 / 64.0, 1.0 / 8.0, 1.0];
+    /// The standard errors by which those rows must prefer a shorter search. One wild row alone reaches 1.
+    pub(crate) const VALIDATION_SIGNIFICANCE: f64 = 2.0;
     /// Lags with a smaller importance go at once, and a quarter of the others in each round.
     pub(crate) const NEGLIGIBLE_LAG: f64 = 1e-4;
     /// Quick fits are noisy, so lags are dropped until the error is this many times the lowest.

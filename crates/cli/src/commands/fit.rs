@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use bytesize::ByteSize;
 use opticom::stream::{Data, Shards};
+use opticom::{Monitor, Options};
 
 use crate::advice::advice;
 use crate::args::{FitArgs, ReadArgs};
@@ -22,6 +23,9 @@ pub(crate) struct Fit {
     /// Where to write the model
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
+    /// A table on which to stop the search and to measure the estimate; it is not learned from [default: held-out rows]
+    #[arg(long, value_name = "FILE")]
+    valid: Option<PathBuf>,
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
@@ -38,14 +42,24 @@ impl Fit {
             return Err(WrongCall("the model needs a file: standard output carries the summary".into()).into());
         }
         let shards = Shards::new(&self.data, self.reading.options())?.advising(advice);
-        // Opening the output first finds a wrong path before any long work.
-        let mut file = Output::create(
-            Some(&self.output),
-            &Vec::from_iter(shards.paths().chain(self.data.iter().map(PathBuf::as_path))),
-        )?;
-        let progress = Progress::new();
-        let data = Data::read(shards, &self.fit.roles(), &options, &progress, files::tell_note)?;
-        let model = progress.catching_interrupt(|| data.fit(&options, &progress))??;
+        // Finding the validation rows and opening the output show a wrong path before any long work.
+        let valid = self.valid.as_ref().map(|path| Shards::new([path], self.reading.options())).transpose()?;
+        if valid.as_ref().is_some_and(|own| own.count() > 1) {
+            return Err(WrongCall("the validation rows must be in one file".into()).into());
+        }
+        let inputs = valid.iter().chain([&shards]).flat_map(Shards::paths);
+        let inputs = Vec::from_iter(inputs.chain(self.data.iter().map(PathBuf::as_path)));
+        let mut file = Output::create(Some(&self.output), &inputs)?;
+        let (roles, progress) = (self.fit.roles(), Progress::new());
+        let data = Data::read(shards, &roles, &options, &progress, files::tell_note)?;
+        let fit = |options: &Options, monitor: &dyn Monitor| data.fit(options, monitor);
+        let model = progress.catching_interrupt(|| match &valid {
+            None => fit(&options, &progress),
+            Some(valid) => opticom::fit_validated(&options, &progress, fit, |model| {
+                let reader = valid.open_for(model).next().expect("there is one file")?;
+                opticom::read_validation(model, files::noted(reader), roles.weights.as_deref())
+            }),
+        })??;
         drop(progress);
         let bytes = opticom::io::encode_model(&model);
         file.write(&bytes)?;

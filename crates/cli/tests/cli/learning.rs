@@ -40,3 +40,21 @@ fn a_tight_budget_keeps_an_input_with_many_labels() {
     assert_eq!(report["skipped_columns"].as_array().unwrap().len(), 0);
     assert!(folder.json("score m shops.csv")["rmse"].as_f64().unwrap() < 2.0);
 }
+
+#[test]
+fn validation_rows_give_the_estimate_and_are_read_as_new_rows_are() {
+    let folder = Folder::new();
+    // Alone, the column `kind` of this file would be read as numbers.
+    let rows = (0..40).map(|a| format!("{},02,{a},1\n", 2 * a + 13));
+    folder.write("valid.csv", &format!("y,kind,a,same\n{}", rows.collect::<String>()));
+    let estimate = folder.json("fit train.csv -o m --valid valid.csv")["estimated_rmse"].as_f64().unwrap();
+    assert!((estimate - 3.0).abs() < 0.1, "{estimate}");
+    assert_eq!(folder.json("score m valid.csv")["rmse"], estimate);
+
+    folder.write("bad.csv", "y,kind,a,same\n1,x,1,1\n-1,x,2,1\n");
+    folder.fails("fit train.csv -o m --loss poisson --valid bad.csv", "", 1, "bad.csv: line 3: column \"y\"");
+    folder.fails("fit train.csv -o m --valid absent.csv", "", 1, "absent.csv");
+    let before = folder.read("valid.csv");
+    assert_ne!(folder.pipe("fit train.csv -o valid.csv --valid valid.csv", "").status, Some(0));
+    assert_eq!(folder.read("valid.csv"), before);
+}

@@ -93,7 +93,7 @@ pub(crate) fn spread(
         features,
         scales: [both, above],
         doubts,
-        quantiles: quantiles([low_scores, high_scores].concat(), allowance)?,
+        quantiles: error_quantiles([low_scores, high_scores].concat(), allowance)?,
         range: bounds::natural(extremes, model.report.rows.max(data.rows() as u64)),
         whole: data.rows() >= Tuning::INTERVAL_ROWS && data.target.iter().all(|y| y.fract() == 0.0),
     }))
@@ -169,7 +169,7 @@ fn features(model: &ModelParts, mut predictions: Vec<f64>) -> Result<Vec<(Featur
 }
 
 /// A new score falls below the k-th of n with probability k / (n + 1). Ranks are kept densely in the tails.
-fn quantiles(mut scores: Vec<(f64, f64)>, allowance: Allowance) -> Result<Warp, Error> {
+pub(crate) fn error_quantiles(mut scores: Vec<(f64, f64)>, allowance: Allowance) -> Result<Warp, Error> {
     scores.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
     let (count, total) = (scores.len() as f64, scores.iter().map(|score| score.1).sum::<f64>());
     let (mut levels, mut values, mut passed) = (Vec::<f64>::new(), Vec::new(), 0.0);

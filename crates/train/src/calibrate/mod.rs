@@ -13,7 +13,7 @@ use opticom_model::ModelParts;
 pub(crate) use self::bounds::{bounds, natural};
 pub(crate) use self::extrapolation::holding_harms;
 pub(crate) use self::held_out::{Doubts, HeldOut};
-pub(crate) use self::intervals::spread;
+pub(crate) use self::intervals::{error_quantiles, spread};
 pub(crate) use self::unseen::{Refit, between_levels, drift};
 use crate::draft::{Open, Unseen};
 use crate::finish::finish;
