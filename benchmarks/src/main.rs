@@ -14,7 +14,8 @@ type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
 const BUDGET: Duration = Duration::from_millis(500);
 /// One-row predictions go through this many different rows, so that neither caches nor branch prediction flatter them.
 const SINGLE_ROWS: usize = 200;
-const LOSSES: [Objective; 3] = [Objective::Gamma, Objective::Huber, Objective::Quantile];
+const LOSSES: [(&str, Objective); 3] =
+    [("fit-gamma", Objective::Gamma), ("fit-huber", Objective::Huber), ("fit-quantile", Objective::Quantile)];
 
 /// The least time of as many runs as fit the budget.
 fn seconds<T, E: Error + Send + Sync + 'static>(mut work: impl FnMut() -> Result<T, E>) -> Outcome<f64> {
@@ -34,7 +35,7 @@ fn time(table: &str, path: &str, operations: &[String]) -> Outcome<()> {
         let seconds = match operation.as_str() {
             "fit" => seconds(|| opticom::fit(&data, &Options::default()))?,
             "fit-fast" => seconds(|| opticom::fit(&data, &fast))?,
-            name if let Some(loss) = LOSSES.into_iter().find(|own| name.strip_prefix("fit-") == Some(own.name())) => {
+            name if let Some((_, loss)) = LOSSES.into_iter().find(|own| own.0 == name) => {
                 seconds(|| opticom::fit(&data, &Options { loss: Some(loss), ..Options::default() }))?
             }
             "predict" => seconds(|| model.predict(inputs))?,
