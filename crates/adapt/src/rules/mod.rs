@@ -128,3 +128,26 @@ pub(crate) fn of(coordinates: &[Coordinate]) -> Vec<Vec<(usize, bool)>> {
     rules.retain(|rule| (1..=MAX_CONDITIONS).contains(&rule.len()));
     rules
 }
+
+#[cfg(test)]
+mod tests {
+    use opticom_grid::Points;
+    use rand::rngs::ChaCha8Rng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    /// The gap around a cut has two new rows of n that jump, and a ramp across it leaves a sixth of the squared jump.
+    #[test]
+    fn the_doubt_of_a_place_costs_a_third_of_a_rows_jump() {
+        let (rows, mut rng) = (2000, ChaCha8Rng::seed_from_u64(1));
+        let x = Vec::from_iter((0..2 * rows).map(|_| rng.random::<f32>()));
+        let target = Vec::from_iter((0..rows).map(|row| 6.0 * f64::from(x[row] > 0.3 && x[rows + row] > 0.8)));
+        let (coordinates, points) = (&[0, 1].map(Coordinate::line), Points::new(&x, rows));
+        let found = find(&Problem { coordinates, points, target: &target, weights: None, groups: None }, rows);
+        assert_eq!(found.steps.len(), 2);
+        for step in found.steps {
+            assert!((step.variance * rows as f64 / 12.0 - 1.0).abs() < 0.01, "{step:?}");
+        }
+    }
+}

@@ -240,14 +240,20 @@ impl Pursuit {
         let (low, high) = (end(&mut places.iter())?, end(&mut places.iter().rev())? + 1);
         // No new row falls between the levels of a discrete input, and grids resolve those by themselves.
         let is_continuous = 2 * places.len() > order.len();
-        let share = if is_continuous { (high - low) as f64 / self.rows() as f64 } else { 0.0 };
         let (middle, reach) = (low.midpoint(high) as f64 + 0.5, EDGE * order.len() as f64 + (high - low) as f64);
         for (rank, &row) in order.iter().enumerate().filter(|_| is_continuous) {
             let distance = (rank as f64 - middle) / reach;
             edges[row as usize] += f64::from(jumps[row as usize]) * (1.0 - distance.abs()).max(0.0).copysign(distance);
         }
-        let square = jumps.iter().map(|&jump| f64::from(jump * jump)).sum::<f64>() / self.rows() as f64;
-        Some(([order[low] as usize, order[high] as usize], square * share / 6.0))
+        // As many new rows fall on the ramp as old ones do, and two more into the gap between the rows that it moves.
+        // Rules that cancel on all rows can have any jump, but no error is larger than the targets' range.
+        let [lowest, highest] = [f32::min, f32::max].map(|pick| self.regression.target.iter().copied().fold(0.0, pick));
+        let square = |row: usize| f64::from(jumps[row].abs().min(highest - lowest)).powi(2);
+        let typical =
+            (0..jumps.len()).map(square).sum::<f64>() / jumps.iter().filter(|&&own| own != 0.0).count() as f64;
+        let squares = 2.0 * typical + order[low + 1..high].iter().map(|&row| square(row as usize)).sum::<f64>();
+        let share = if is_continuous { squares / (6 * self.rows()) as f64 } else { 0.0 };
+        Some(([order[low] as usize, order[high] as usize], share))
     }
 }
 

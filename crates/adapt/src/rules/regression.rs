@@ -17,7 +17,7 @@ pub(super) struct Term<T> {
 }
 
 pub(super) struct Regression<T> {
-    target: Vec<f32>,
+    pub target: Vec<f32>,
     pub terms: Vec<Term<T>>,
     pub residuals: Vec<f32>,
     pub noise: f64,

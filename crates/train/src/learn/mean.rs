@@ -33,7 +33,7 @@ pub(crate) fn pilot(
     let Some(found) = found.filter(|own| !own.steps.is_empty()) else { return Ok(Some(smooth)) };
     views.set_steps(&found, inputs, data)?;
     let luck = tuning.step_luck * found.steps.len() as f64;
-    let least = 1.0 - (-tuning.pilot_lead - luck / smooth.squares.len() as f64).exp();
+    let least = 1.0 - (-tuning.pilot_lead - luck / rows_of_noise(&smooth)).exp();
     // Jumps bend a link too, so the steps are tried without one.
     let with_steps = || Pilot::run(&views.problem(data), (Loss::Squared, Link::Identity), plan, tuning, monitor);
     let may_lead = gain_of_blend(&smooth.residuals, &found.residuals) > least + Tuning::BLEND_GAIN;
@@ -50,6 +50,14 @@ pub(crate) fn pilot(
         stepped.iter_mut().for_each(|own| own.is_outdated = true);
     }
     Ok(stepped.or(Some(smooth)))
+}
+
+/// The rows over which a pilot's noise is spread. Under a log link it grows with the mean, and steps can cut off the few rows
+/// that have most of it. They then count as `3(Σ s)² / Σ s²`, which for even, normal noise is their number.
+fn rows_of_noise(Pilot { learned, squares, .. }: &Pilot) -> f64 {
+    let (total, rows) = (squares.iter().sum::<f64>(), squares.len() as f64);
+    let effective = 3.0 / squares.iter().map(|own| (own / total).powi(2)).sum::<f64>();
+    if matches!(learned.link, Link::Log { .. }) { effective.min(rows) } else { rows }
 }
 
 /// The share of one model's squared error that its best blend with another removes, given the residuals of both.
