@@ -249,7 +249,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         taken = [name for name in (*roles["targets"], roles["exposure"]) if name]
         frame = source.frame([unused(name, taken) for name in names], roles["categorical"])
         self._add_targets(frame, y, roles["targets"])
-        if roles["exposure"] is not None:
+        if roles["exposure"] and exposure is not None:
             add_numbers(frame, roles["exposure"], _each_row(exposure, frame))
         if weights is None:
             return frame, None
