@@ -79,7 +79,7 @@ def test_exports(numbers, fitted, tmp_path):
     assert "float plant_predict(const float *x)" in fitted.export(name="plant", float=True)
     assert json.loads(fitted.export(to="json"))["target"] == "y"
     with pytest.raises(ValueError, match="to must be"):
-        fitted.export(to="onnx")
+        fitted.export(to="pmml")
 
 
 def test_explanation(houses, priced, tmp_path):

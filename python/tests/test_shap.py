@@ -11,6 +11,7 @@ matplotlib.use("agg")
 def draw_all(explanation):
     """Returns the labels of the first row's waterfall."""
     labels = []
+    matplotlib.pyplot.close("all")
     for plot, part in [
         (shap.plots.waterfall, explanation[0]),
         (shap.plots.beeswarm, explanation),

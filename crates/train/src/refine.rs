@@ -79,7 +79,7 @@ pub(crate) fn refine(
         let stage =
             format!("pass {} of {}", passes + 1, settings(&open.losses[0]).passes() + usize::from(open.keeps_total));
         let judges = !all.is_empty() && all.iter().all(Pass::judges);
-        let share = if judges { settings(&open.losses[0]).judged_share() } else { 1.0 };
+        let share = if judges { settings(&open.losses[0]).judged_share(&open.coordinates) } else { 1.0 };
         let step =
             Step { base: Sent(Model::new(base)?), passes: all, open: open.clone(), share, stage, chunks_at_once };
         let sums = if stopped || monitor.should_stop() { None } else { sum(&step)? };

@@ -49,7 +49,11 @@ fn search(
     let has_margins = may_continue && inputs.iter().filter_map(Input::numeric).count() > options.tuning.held_inputs;
     let mut views = Views::new(inputs, data, goal, &options.tuning, [allowance.is_ample(), has_margins])?;
     let classes = data.classes.as_ref().map_or(0, |own| own.labels.len());
-    let plan = options.plan(data).for_inputs(inputs.iter().filter(|own| varies(own)).count());
+    let mut plan = options.plan(data).for_inputs(inputs.iter().filter(|own| varies(own)).count());
+    if classes > 0 && options.effort == Effort::Fast {
+        // Newton steps from a constant need as many rounds for few inputs as for many.
+        plan.narrow_work = options.tuning.work * plan.short(data.rows()).narrow_work;
+    }
     let plan = allowance.limit(if classes > 0 { plan.for_classes(classes) } else { plan });
     let pilot = match goal.loss {
         Objective::Squared if goal.power.is_none() => {

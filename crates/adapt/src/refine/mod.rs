@@ -174,8 +174,8 @@ impl Refiner {
             let values = self.base.terms[position].grid.dense_values_mut().into_iter().flatten();
             values.zip(uncovered).for_each(|(value, part)| *value -= coefficients[trials.len()] * part);
         }
-        if products.gain(&coefficients) <= tuning.least_gain / 4.0 * noise * rows as f64 * self.settings.judged_share()
-        {
+        let judged = rows as f64 * self.settings.judged_share(&self.coordinates);
+        if products.gain(&coefficients) <= tuning.least_gain / 4.0 * noise * judged {
             self.passes_left = 0;
         }
     }

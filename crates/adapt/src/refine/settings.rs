@@ -1,8 +1,9 @@
 //! What a refinement must know of the rows, and its limits.
 
+use opticom_grid::Axis;
 use opticom_loss::Loss;
 
-use crate::{Effort, Tuning};
+use crate::{Coordinate, Effort, Tuning};
 
 /// The settings of a [`Refiner`](super::Refiner).
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -40,9 +41,11 @@ impl Settings {
     }
 
     /// The share of the rows that a pass needs if it only [judges](super::Pass::judges): a few coefficients take far fewer
-    /// than the grids did.
-    pub fn judged_share(&self) -> f64 {
-        if self.related { 1.0 } else { (Tuning::JUDGED_ROWS / self.rows as f64).clamp(0.25, 1.0) }
+    /// than the grids did. But a share could miss the rows of a group, of a rare label or of a rare blank, which alone
+    /// show what their node is worth.
+    pub fn judged_share(&self, coordinates: &[Coordinate]) -> f64 {
+        let is_even = coordinates.iter().all(|own| matches!(own.finest, Axis::Line { missing: false, .. }));
+        if self.related || !is_even { 1.0 } else { (Tuning::JUDGED_ROWS / self.rows as f64).clamp(0.25, 1.0) }
     }
 
     pub(super) fn added_nodes(&self) -> usize {
