@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.utils import check_array, column_or_1d
 
 from opticom._native import Frame
@@ -40,6 +41,12 @@ class Source:
             columns = self._data.columns.tolist()
             self.width = len(columns)
             self.names = [str(name) for name in columns] if any(isinstance(name, str) for name in columns) else None
+            if columns and all(getattr(dtype, "fill_value", None) == 0 for dtype in self._data.dtypes):
+                self._data = self._data.sparse.to_coo()
+        elif issparse(X):
+            if X.ndim != 2 or X.dtype.kind not in _NUMBER_KINDS:
+                raise ValueError(f"a sparse X must have two dimensions and real numbers, not {X.ndim} and {X.dtype}")
+            self.names, self.width = None, X.shape[1]
         elif hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", ())) != 1:
             if (polars := sys.modules.get("polars")) and isinstance(X, polars.DataFrame) and polars.Null in X.dtypes:
                 # Polars gives such a column a buffer that Arrow's interface does not allow.
@@ -62,7 +69,9 @@ class Source:
             data.rename(names)
             return data
         frame = Frame()
-        if isinstance(data, np.ndarray):
+        if issparse(data):
+            _add_sparse(frame, names, data)
+        elif isinstance(data, np.ndarray):
             if data.dtype.kind in _NUMBER_KINDS:
                 frame.add_numbers(names, _doubles(data))
             else:
@@ -180,6 +189,13 @@ def _seconds(values: NDArray[Any]) -> Floats:
     whole = values.astype(f"{values.dtype.kind}8[s]")
     fraction = (values - whole) / np.timedelta64(1, "s")
     return _doubles(whole.astype(np.int64) + fraction)
+
+
+def _add_sparse(frame: Frame, names: Sequence[str], matrix: Any) -> None:
+    columns = matrix.tocsc(copy=True)
+    columns.sum_duplicates()
+    starts, rows = columns.indptr.astype(np.uintp), columns.indices.astype(np.uint32)
+    frame.add_sparse(names, matrix.shape[0], starts, rows, _doubles(columns.data))
 
 
 def _add_array(frame: Frame, name: str, column: NDArray[Any], as_labels: bool) -> None:

@@ -35,6 +35,8 @@ enum Task {
     Peers(compare::Args),
     /// Compare fits to jumps and saturation with boosted trees, and measure what more rows gain
     Shapes(compare::Args),
+    /// Compare fits to sparse tables with ridge or logistic regression and LightGBM
+    Sparse(compare::Args),
     /// Compare fits to a few runs of smooth functions with a Gaussian process
     Surrogates(compare::Args),
     /// Measure the free runs of dynamic systems, beside polynomial NARX models
@@ -71,6 +73,7 @@ fn main() -> ExitCode {
         Task::CheckInstall(args) => install::run_all(&args),
         Task::Peers(args) => compare::run_script("peers", &args),
         Task::Shapes(args) => compare::run_script("shapes", &args),
+        Task::Sparse(args) => compare::run_script("sparse", &args),
         Task::Surrogates(args) => compare::run_script("surrogates", &args),
         Task::Dynamics(args) => compare::run_script("dynamics", &args),
         Task::Controller(args) => compare::run_script("controller", &args),

@@ -48,8 +48,8 @@ pub enum ProblemError {
 
 /// Takes one pass over the numbers.
 pub(crate) fn check(problem: &Problem, losses: &[Loss], plan: &Plan) -> Result<(), ProblemError> {
-    let (&Problem { coordinates, points, target, weights, groups }, rows) = (problem, problem.rows());
-    let lengths = [weights.map(<[_]>::len), groups.map(<[_]>::len)];
+    let (&Problem { coordinates, points, target, weights, groups, sparse }, rows) = (problem, problem.rows());
+    let lengths = [weights.map(<[_]>::len), groups.map(<[_]>::len), sparse.map(|own| own.rows())];
     let has_targets = rows > 0 && !target.is_empty() && target.len() == rows * losses.len();
     if !has_targets || points.dimension() < coordinates.len() || lengths.into_iter().flatten().any(|own| own != rows) {
         return Err(ProblemError::Lengths);

@@ -16,7 +16,7 @@ use crate::output::Output;
 use crate::search::{Progress, Search};
 use crate::state::State;
 use crate::trial::Grids;
-use crate::{Plan, Problem, constraint, narrow, wide};
+use crate::{Plan, Problem, Tuning, constraint, narrow, sparse, wide};
 
 /// The result of a fit for one output: the score `offset + grids`, and what is known of its error.
 #[derive(Debug, Clone)]
@@ -81,8 +81,18 @@ pub fn fit_with_losses(
         }
         let state = State::new(*problem, losses, Split::new(problem, plan, index), &targets, &plan.tuning);
         let mut search = Search::new(state, plan, index, nodes, &progress);
+        let mut lines = problem.sparse.map(|columns| sparse::Stage::new(columns, &plan.tuning));
+        lines.iter_mut().for_each(|own| own.run(&mut search));
+        let before = search.state.error();
         narrow::run(&mut search);
         wide::run(&mut search);
+        if let Some(lines) = &mut lines {
+            // The lines have taken for noise whatever the grids now explain.
+            if search.state.error() < (1.0 - Tuning::SPARSE_REFIT) * before {
+                lines.run(&mut search);
+            }
+            search.spent += lines.work;
+        }
         Some((search.state, (search.spent, nodes - search.budget.left * losses.len())))
     };
     let run_all = |indices: Range<usize>, nodes: usize| {
@@ -147,12 +157,15 @@ fn summed(states: &mut [State], max_nodes: usize) -> Vec<Vec<Grid>> {
     let shapes = BTreeSet::from_iter(all.iter().flat_map(|own| own.dense.keys().cloned()));
     let stored: usize = all.iter().flat_map(|own| &own.sparse).map(|(_, nodes)| nodes.len()).sum();
     let (left, coordinates) = (max_nodes.saturating_sub(stored) / all.len(), states[0].problem.coordinates);
-    let merged = |Grids { mut dense, sparse }| {
+    let columns = states[0].problem.sparse;
+    let negligible = Tuning::NEGLIGIBLE_LINES * states[0].error() * (states.len().pow(2) as f64 / all.len() as f64);
+    let merged = |Grids { mut dense, sparse, slopes }| {
         shapes.iter().for_each(|shape| _ = dense.entry(shape.clone()).or_insert_with(|| vec![0.0; shape.nodes()]));
         let mut grids = constraint::merged(dense, coordinates, left);
         grids.retain(|grid| narrow_values(grid).is_some_and(|values| values.iter().any(|&value| value != 0.0)));
         let grid = |(shape, nodes): (_, Vec<_>)| Grid::sparse(shape, &nodes).expect("stored nodes are distinct");
         grids.par_extend(sparse.into_par_iter().map(grid));
+        grids.extend(columns.into_iter().flat_map(|own| sparse::grids(own, &slopes, coordinates.len(), negligible)));
         grids
     };
     all.into_par_iter().map(merged).collect()

@@ -14,7 +14,7 @@
 //! let target: Vec<f64> = (0..1000).map(|i| f64::from(3.0 * x[i]).sin() * f64::from(x[1000 + i])).collect();
 //! let coordinates = [0, 1, 2].map(Coordinate::line);
 //! let points = Points::new(&x, 1000);
-//! let problem = Problem { coordinates: &coordinates, points, target: &target, weights: None, groups: None };
+//! let problem = Problem { coordinates: &coordinates, points, target: &target, weights: None, groups: None, sparse: None };
 //!
 //! let model = fit(&problem, &Plan::new(Effort::Fast, 1000, 0), &Unwatched)?;
 //! let value = model.offset + model.grids.value_at(|t| [0.3, 0.6, 0.5][t]);
@@ -45,6 +45,8 @@ pub mod refine;
 pub mod rules;
 mod screen;
 mod search;
+mod sparse;
+mod sparse_columns;
 mod state;
 mod step;
 mod stored;
@@ -61,4 +63,5 @@ pub use lanes::FEWEST_GROUPS;
 pub use opticom_loss::Loss;
 pub use plan::{Effort, Plan};
 pub use problem::{Constraint, Coordinate, Problem, Role};
+pub use sparse_columns::SparseColumns;
 pub use tuning::Tuning;

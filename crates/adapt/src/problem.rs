@@ -3,6 +3,8 @@
 use opticom_grid::{Axis, Points, Shape};
 use serde::{Deserialize, Serialize};
 
+use crate::sparse_columns::SparseColumns;
+
 /// What a coordinate is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
@@ -106,6 +108,8 @@ pub struct Problem<'a> {
     pub weights: Option<&'a [f64]>,
     /// Related rows share a number, and stay in one fold. Numbers should be dense, as they index arrays.
     pub groups: Option<&'a [u32]>,
+    /// Further inputs, which are zero in most rows.
+    pub sparse: Option<&'a SparseColumns>,
 }
 
 impl Problem<'_> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use opticom_grid::Shape;
-use opticom_grid::simd::F32x8;
+use opticom_grid::simd::{F32x8, Lanes};
 
 use crate::evidence::Evidence;
 use crate::lanes::FINAL;
@@ -16,6 +16,8 @@ pub(crate) struct Grids {
     pub dense: BTreeMap<Shape, Vec<f64>>,
     /// Simplicial grids, with the numbers and values of the nodes that they store.
     pub sparse: Vec<(Shape, Vec<(u32, f32)>)>,
+    /// A constant and the slopes of the sparse columns in every lane, or nothing.
+    pub slopes: Vec<F32x8>,
 }
 
 impl Grids {
@@ -25,6 +27,8 @@ impl Grids {
             nodes.iter_mut().for_each(|(_, value)| *value *= coefficient as f32);
             self.sparse.push((shape, nodes));
         }
+        self.slopes.resize(self.slopes.len().max(other.slopes.len()), F32x8::ZERO);
+        self.slopes.iter_mut().zip(other.slopes).for_each(|(sum, own)| *sum += own.scale(coefficient as f32));
     }
 }
 
@@ -41,7 +45,7 @@ impl Solution {
         match self {
             Self::Nodes(shape, nodes) => {
                 let values = nodes.iter().map(|node| node.0[FINAL].into()).collect();
-                Grids { dense: [(shape, values)].into(), sparse: Vec::new() }
+                Grids { dense: [(shape, values)].into(), ..Grids::default() }
             }
             Self::Rows(_, grids) => grids,
         }

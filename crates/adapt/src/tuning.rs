@@ -95,6 +95,9 @@ pub struct Tuning {
     /// μ of a wide grid: a node with one row of its own takes about half of that row's residual.
     pub wide_shrinkage: f64,
 
+    /// The most times that the penalties of sparse columns are learned from their slopes.
+    pub reweightings: usize,
+
     /// In the passes, an interaction that gains less than this share of the best term's gain makes room for another.
     pub closing_share: f64,
     /// A term gets a grid if its expected gain is this many times the noise.
@@ -143,6 +146,7 @@ impl Default for Tuning {
             wide_gain: 0.008,
             wide_pruning: 0.02,
             wide_shrinkage: 0.3,
+            reweightings: 6,
             closing_share: 0.05,
             worthy_gain: 40.0,
             pass_corners: 240,
@@ -158,6 +162,16 @@ impl Tuning {
     pub(crate) const GRID_SOLVE: Limits = Limits { tolerance: 0.04, iterations: 20 };
     /// A linear model's must be closer, as small effects lie in the directions that converge last.
     pub(crate) const LINEAR_SOLVE: Limits = Limits { tolerance: 1e-3, iterations: 40 };
+    /// That of sparse columns need not be, as each round goes on towards the same least.
+    pub(crate) const SPARSE_SOLVE: Limits = Limits { tolerance: 0.03, iterations: 30 };
+    /// Their most rounds with one set of penalties.
+    pub(crate) const SPARSE_ROUNDS: usize = 12;
+    /// The share of the error that such a round must remove for another to follow.
+    pub(crate) const SPARSE_GAIN: f64 = 0.005;
+    /// The share that grids must remove for the sparse columns to be fitted again.
+    pub(crate) const SPARSE_REFIT: f64 = 0.02;
+    /// The share that dropping their least lines may add.
+    pub(crate) const NEGLIGIBLE_LINES: f64 = 2e-4;
     /// The weights of the squared first, second and third derivative in the curvature penalty, on the unit interval.
     pub(crate) const DERIVATIVE_WEIGHTS: [f64; 3] = [0.05, 2e-3, 2e-4];
     /// A full step could leave the folds no error, and so end the search, while the final lane, whose penalty weighs

@@ -8,7 +8,8 @@ use opticom_grid::Points;
 fn a_wrong_problem_is_an_error() {
     let (coordinates, plan) = ([Coordinate::line(0)], Plan::new(Effort::Fast, 2, 0));
     let points = Points::new(&[0.0, 1.0], 2);
-    let right = Problem { coordinates: &coordinates, points, target: &[1.0, 2.0], weights: None, groups: None };
+    let right =
+        Problem { coordinates: &coordinates, points, target: &[1.0, 2.0], weights: None, groups: None, sparse: None };
     let without_main = [Coordinate { role: Role::Linear, ..coordinates[0] }];
     let cases = [
         (Problem { points: Points::new(&[], 0), target: &[], ..right }, ProblemError::Lengths),
@@ -37,7 +38,8 @@ fn the_smallest_problems_are_fitted() {
     for (rows, count) in [(1, 0), (1, 1), (2, 1), (3, 0), (3, 1)] {
         for groups in [None, Some(&[7, 7, 7][..rows]), Some(&[0, 5, 9][..rows])] {
             let (coordinates, points) = (&coordinates[..count], Points::new(&[0.0, 1.0, 0.5][..rows * count], rows));
-            let problem = Problem { coordinates, points, target: &[2.0; 3][..rows], weights: None, groups };
+            let problem =
+                Problem { coordinates, points, target: &[2.0; 3][..rows], weights: None, groups, sparse: None };
             assert_eq!(fit(&problem, &Plan::new(Effort::Default, rows, 0), &Unwatched).unwrap().offset, 2.0);
         }
     }

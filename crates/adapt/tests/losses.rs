@@ -26,8 +26,14 @@ fn at(x: &[f32], row: usize) -> [f64; 3] {
 
 fn search(x: &[f32], target: &[f64]) -> Vec<Fit> {
     let (rows, coordinates) = (x.len() / 3, [0, 1, 2].map(Coordinate::line));
-    let problem =
-        Problem { coordinates: &coordinates, points: Points::new(x, rows), target, weights: None, groups: None };
+    let problem = Problem {
+        coordinates: &coordinates,
+        points: Points::new(x, rows),
+        target,
+        weights: None,
+        groups: None,
+        sparse: None,
+    };
     fit_with_loss(&problem, Loss::Logistic, &Plan::new(Effort::Default, rows, 0), &Unwatched).unwrap()
 }
 

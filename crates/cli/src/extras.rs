@@ -20,6 +20,12 @@ pub(crate) struct ExtraArgs {
     contributions: bool,
 }
 
+impl ExtraArgs {
+    pub fn has_one_for_each_input(&self) -> bool {
+        self.gradient || self.contributions
+    }
+}
+
 pub(crate) struct Extras<'a> {
     args: &'a ExtraArgs,
     model: &'a Model,

@@ -14,6 +14,8 @@ use crate::sample::{Donor, Sample, add, mean};
 
 /// The pairs of drawn rows on which the curvature and the interactions are measured.
 const PAIRS: usize = 256;
+/// A model of many features gets only as many pairs as have this many coordinates.
+const COORDINATES: usize = 1 << 21;
 
 #[derive(Debug)]
 pub(crate) struct Baseline {
@@ -50,15 +52,16 @@ impl Baseline {
 /// inputs their sum has twice its standard deviation, of which each input owns half.
 fn measure(part: &Part, seed: u64) -> (f64, Vec<f64>) {
     let (rng, output) = (&mut stream(seed, Purpose::Baseline, 0), &part.model.output);
-    let rows = [draw(part, PAIRS, rng), draw(part, PAIRS, rng)];
-    let [mut a, mut b] = rows.each_ref().map(|rows| Sample::new(part, PAIRS, Donor::Rows(rows)));
+    let pairs = (COORDINATES / part.model.features.len()).clamp(8, PAIRS);
+    let rows = [draw(part, pairs, rng), draw(part, pairs, rng)];
+    let [mut a, mut b] = rows.each_ref().map(|rows| Sample::new(part, pairs, Donor::Rows(rows)));
     let sums = [&a.sums[..], &b.sums].concat();
     let predictions: Vec<f64> = sums.iter().map(|&sum| output.apply(sum)).collect();
     let curvature = sum_for(output, mean(&predictions)).map_or(0.0, |sum| sum - mean(&sums));
     let interaction = |player| {
         let mut steps = a.replace(player, Donor::Rows(&rows[1]));
         add(&mut steps, &b.replace(player, Donor::Rows(&rows[0])), 1.0);
-        Some((dot(&steps, &steps) / PAIRS as f64).sqrt() / 4.0).filter(|size| size.is_finite()).unwrap_or(0.0)
+        Some((dot(&steps, &steps) / pairs as f64).sqrt() / 4.0).filter(|size| size.is_finite()).unwrap_or(0.0)
     };
     (curvature, part.players.iter().map(interaction).collect())
 }

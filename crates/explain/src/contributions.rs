@@ -53,6 +53,7 @@ impl<'m> Contributor<'m> {
     /// The same for each target, quantile or class's log-odds, with each row's baseline in one more column.
     pub fn with_baselines(&self, table: &Table) -> Result<Vec<Array2<f64>>, InputError> {
         let rows = Rows::of(self.model, table)?;
+        rows.check_dense_size(self.heads.len())?;
         self.model.arrange(table, self.heads.iter().map(|head| head.on(&rows)).collect())
     }
 }

@@ -82,7 +82,7 @@ impl Positions {
     }
 
     /// Every label, or enough numbers to draw both the crowded and the thin parts of the range.
-    fn of_curve(input: &Input) -> Self {
+    pub(crate) fn of_curve(input: &Input) -> Self {
         let x = match &input.kind {
             InputKind::Categorical(known) => (0..known.labels.len()).map(|code| code as f64).collect(),
             InputKind::Numeric(numeric) => {

@@ -1,14 +1,13 @@
 //! Everything that is known about a model as a whole, as plain data.
 
 use ndarray::Axis;
-use opticom_model::{InputError, Model, Response, Table};
+use opticom_model::{Folded, InputError, Model, Response, Table};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::classes::ClassQuality;
 use crate::contributions::Shapley;
 use crate::effects::{Background, CycleEffect, Effect, Surface};
-use crate::importance;
 use crate::local::LocalEffect;
 use crate::margins::{margins, noise};
 use crate::measure::{Purpose, draw, stream};
@@ -18,6 +17,7 @@ use crate::quality::Quality;
 use crate::sobol::{Indices, promising_pairs, variances};
 use crate::waterfall::{Waterfall, waterfalls};
 use crate::worst::{Miss, worst};
+use crate::{importance, sparse};
 
 /// The interactions that are listed, and those of them that get a surface.
 const INTERACTIONS: [usize; 2] = [20, 6];
@@ -121,16 +121,17 @@ pub fn explain_weighted(
     let (positions, names) = (explained_heads(model), model.head_names());
     let of_head = |&position: &usize| {
         let head = &model.regressions()[position];
-        let mut own = explain_head(head, rows.as_ref(), seed);
+        let mut own = explain_sparse(head, data.filter(|_| rows.is_some()), weights, seed)?
+            .unwrap_or_else(|| explain_head(head, rows.as_ref(), seed));
         own.output = (model.response != Response::Targets).then(|| names[position].clone());
         if let Some(noise) = noise(model, position) {
             own.inputs
                 .iter_mut()
                 .for_each(|input| input.effect.margins = margins(&input.effect.at, head.report.rows, noise));
         }
-        own
+        Ok(own)
     };
-    let mut heads = Vec::from_iter(positions.iter().map(of_head));
+    let mut heads = positions.iter().map(of_head).collect::<Result<Vec<_>, InputError>>()?;
     let lead = positions.iter().position(|&position| position == model.response.lead()).unwrap_or(0);
     if let Some((table, rows)) = data.zip(rows.as_ref()) {
         let outputs = model.outputs(table)?.values;
@@ -184,6 +185,44 @@ fn explained_heads(model: &Model) -> Vec<usize> {
         _ => {}
     }
     positions
+}
+
+/// The same as [`explain_head`] for a model of many sparse inputs, most of which count as one sum. `None` for any other.
+fn explain_sparse(
+    model: &Model,
+    data: Option<&Table>,
+    weights: Option<&[f64]>,
+    seed: u64,
+) -> Result<Option<Explanation>, InputError> {
+    let typical = data.is_none().then(|| sparse::typical_row(model));
+    let table = data.or(typical.as_ref()).expect("one of them is set");
+    let Some(folded) = Folded::keeping(model, table, &sparse::leading(model))? else { return Ok(None) };
+    let small = folded.model.clone().with_importances(vec![0.0; folded.model.inputs.len()]);
+    let rows = data.map(|_| Population::new(&small, &folded.table, weights)).transpose()?;
+    let mut own = explain_head(&small, rows.as_ref(), seed);
+    let shares = match data {
+        Some(_) => folded.unfold_shares(0, &Vec::from_iter(own.inputs.iter().map(|input| input.importance))),
+        None => model.report.importances.clone(),
+    };
+    let sums = own.inputs.split_off(folded.kept.len());
+    own.interactions.retain(|pair| sums.iter().all(|sum| !pair.inputs.contains(&sum.name)));
+    let (mut kept, part) = (folded.kept.iter().zip(own.inputs).peekable(), Part::whole(model));
+    let of_line = |input: usize| InputSummary {
+        name: model.inputs[input].name.clone(),
+        importance: 0.0,
+        importance_error: None,
+        sobol_first: 0.0,
+        sobol_total: 0.0,
+        sobol_error: 0.0,
+        effect: sparse::effect(&part, input, own.mean),
+        cycles: Vec::new(),
+        local_effect: None,
+    };
+    let summary = |input: usize| InputSummary {
+        importance: shares.get(input).copied().unwrap_or(0.0),
+        ..kept.next_if(|own| *own.0 == input).map_or_else(|| of_line(input), |own| own.1)
+    };
+    Ok(Some(Explanation { inputs: (0..model.inputs.len()).map(summary).collect(), ..own }))
 }
 
 /// All but the errors of a model with one head.

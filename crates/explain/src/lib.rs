@@ -30,6 +30,7 @@ mod quality;
 mod report;
 mod sample;
 mod sobol;
+mod sparse;
 mod waterfall;
 mod worst;
 

@@ -14,3 +14,12 @@ pub struct Batch {
     /// The stored bytes read so far, for a progress bar.
     pub bytes_read: u64,
 }
+
+impl Batch {
+    /// A copy of some of its rows. It counts no empty ones.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let kept = self.kept.iter().map(|own| Column { name: own.name.clone(), values: own.values.select(rows) });
+        Self { table: self.table.select(rows), kept: kept.collect(), empty_rows: 0, bytes_read: self.bytes_read }
+    }
+}

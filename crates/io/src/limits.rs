@@ -11,6 +11,9 @@ use crate::Cause;
 /// The most columns in a table.
 pub const COLUMNS: usize = 100_000;
 
+/// The same in a LIBSVM file, which stays sparse.
+pub const SPARSE_COLUMNS: usize = 1 << 21;
+
 /// The most bytes in one row.
 pub const LINE_BYTES: usize = 16 << 20;
 
@@ -32,7 +35,7 @@ pub const WORKBOOK_BYTES: Limit = Limit { least: 250_000_000, per_byte: 100, wha
 pub const CHUNK_BYTES: Limit = Limit { least: 500_000_000, per_byte: 100, what: "bytes in one piece of a column" };
 /// Rows, with the empty ones.
 pub const ROWS: Limit = Limit { least: 30_000_000, per_byte: 20, what: "rows" };
-/// The cells of the columns that are read, with those that a sparse format leaves out.
+/// The cells of the columns that are read, with those that ARFF leaves out.
 pub const CELLS: Limit = Limit { least: 500_000_000, per_byte: 1000, what: "cells" };
 
 impl Limit {
@@ -50,10 +53,11 @@ impl Limit {
 
 /// Refuses a table with too many columns.
 pub(crate) fn check_columns(columns: usize) -> Result<(), Cause> {
-    match columns {
-        ..=COLUMNS => Ok(()),
-        _ => Err(Cause::Limit(format!("the table has more than {COLUMNS} columns"))),
-    }
+    check_columns_within(columns, COLUMNS)
+}
+
+pub(crate) fn check_columns_within(columns: usize, most: usize) -> Result<(), Cause> {
+    if columns <= most { Ok(()) } else { Err(Cause::Limit(format!("the table has more than {most} columns"))) }
 }
 
 /// How far a source has been read.

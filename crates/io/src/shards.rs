@@ -289,5 +289,6 @@ fn has_value(values: &Values) -> bool {
     match values {
         Values::Numeric(numbers) | Values::Time(numbers) => numbers.iter().any(|number| !number.is_nan()),
         Values::Categorical(labels) => labels.codes.iter().any(|&code| code != Labels::MISSING),
+        Values::Sparse(sparse) => sparse.position(|number| !number.is_nan()).is_some(),
     }
 }

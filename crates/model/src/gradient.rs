@@ -17,6 +17,7 @@ impl Model {
     /// The same for each target, quantile or class's log-odds.
     pub fn gradients(&self, table: &Table) -> Result<Vec<Array2<f64>>, InputError> {
         let rows = Rows::of(self, table)?;
+        rows.check_dense_size(self.heads.len())?;
         let of_head =
             |head| rows.map_blocks(self.inputs.len(), |block, len| self.head_gradient_block(head, block, len));
         self.arrange(table, self.heads.iter().map(of_head).collect())

@@ -48,7 +48,7 @@ impl ModelParts {
 
     /// A column of true values as [`Score::of`](crate::Score::of) takes them, unless it has labels where numbers are needed.
     pub fn truth(&self, column: &Column) -> Option<Vec<f64>> {
-        let Some(classes) = self.classes() else { return column.values.numbers().map(|numbers| numbers.to_vec()) };
+        let Some(classes) = self.classes() else { return column.values.to_numbers() };
         let labels = column.values.labels();
         let positions = classes.positions(&labels.names);
         Some(labels.codes.iter().map(|&code| *positions.get(code as usize).unwrap_or(&f64::NAN)).collect())
@@ -62,7 +62,7 @@ impl ModelParts {
         };
         let name = || column.name.clone();
         let kind = || InputError::Kind { name: name(), expected: "numbers", found: "labels" };
-        let exposures = column.values.numbers().ok_or_else(kind)?.to_vec();
+        let exposures = column.values.to_numbers().ok_or_else(kind)?;
         match exposures.iter().position(|exposure| !(0.0..f64::INFINITY).contains(exposure)) {
             Some(row) => Err(InputError::Exposure { line: table.lines.line(row), name: name() }),
             None => Ok(Some(exposures)),

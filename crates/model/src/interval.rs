@@ -6,7 +6,7 @@ use ndarray::Array2;
 use opticom_grid::Points;
 
 use crate::imputation::{self, DRAWS, Imputer};
-use crate::{Feature, InputError, Model, Response, Rows, Spread, Table};
+use crate::{Feature, Folded, InputError, Model, Response, Rows, Spread, Table};
 
 /// The errors that are added to the imputed predictions of one row: eight for each.
 const ERRORS: usize = 8 * DRAWS;
@@ -83,7 +83,7 @@ impl Model {
         let tail = ((1.0 - coverage) / 2.0 * ERRORS as f64) as usize;
         self.map_errors(table, |spread| {
             let [below, above] = spread.ends(coverage)?;
-            Ok(move |prediction: f64, [down, up]: [f64; 2], mixture: Option<Vec<f64>>| {
+            Ok(move |spread: &Spread, prediction: f64, [down, up]: [f64; 2], mixture: Option<Vec<f64>>| {
                 let mut ends = [prediction + below * down, prediction + above * up];
                 if let Some(mut targets) = mixture {
                     let [low, high] =
@@ -103,7 +103,7 @@ impl Model {
     pub fn deviations(&self, table: &Table) -> Result<Array2<f64>, IntervalError> {
         self.map_errors(table, |spread| {
             let [below, above] = spread.squares().map(f64::sqrt);
-            Ok(move |prediction: f64, [down, up]: [f64; 2], mixture: Option<Vec<f64>>| {
+            Ok(move |_: &Spread, prediction: f64, [down, up]: [f64; 2], mixture: Option<Vec<f64>>| {
                 let square: f64 = mixture.iter().flatten().map(|y| (y - prediction).powi(2) / ERRORS as f64).sum();
                 [(below * down).hypot(above * up).max(square.sqrt())]
             })
@@ -113,25 +113,29 @@ impl Model {
     /// Three columns for each target: the prediction, and the factors on the negative and on the other values of its
     /// [spread's](Spread) q.
     pub fn error_sizes(&self, table: &Table) -> Result<Array2<f64>, IntervalError> {
-        self.map_errors(table, |_| Ok(|prediction, [down, up]: [f64; 2], _| [prediction, down, up]))
+        self.map_errors(table, |_| Ok(|_: &Spread, prediction, [down, up]: [f64; 2], _| [prediction, down, up]))
     }
 
     /// N columns for each target. `summary` makes them of a row's prediction, the sizes of its errors below and above it,
     /// and the mixture over its unknown cells if it has any.
-    fn map_errors<'m, const N: usize, F: Fn(f64, [f64; 2], Option<Vec<f64>>) -> [f64; N] + Sync>(
-        &'m self,
+    fn map_errors<const N: usize, F: Fn(&Spread, f64, [f64; 2], Option<Vec<f64>>) -> [f64; N] + Sync>(
+        &self,
         table: &Table,
-        summary: impl Fn(&'m Spread) -> Result<F, IntervalError>,
+        summary: impl Fn(&Spread) -> Result<F, IntervalError>,
     ) -> Result<Array2<f64>, IntervalError> {
-        let exposures = self.exposures(table)?.unwrap_or_default();
-        let models = match self.response {
+        let (exposures, folded) = (self.exposures(table)?.unwrap_or_default(), Folded::new(self, table)?);
+        let (model, table) = folded.as_ref().map_or((self, table), |own| (&own.model, &own.table));
+        let models = match model.response {
             Response::Classes(_) => return Err(IntervalError::Classifier),
-            Response::Quantiles(_) => std::slice::from_ref(self),
-            Response::Targets => self.regressions(),
+            Response::Quantiles(_) => std::slice::from_ref(model),
+            Response::Targets => model.regressions(),
         };
-        let of_model = |model: &'m Self| {
+        let of_model = |model: &Self| {
             let spread = model.spread.as_ref().ok_or(IntervalError::Uncalibrated)?;
-            model.own_errors(spread, table, &exposures, summary(spread)?)
+            let of_row = summary(spread)?;
+            model.own_errors(spread, table, &exposures, |prediction, sizes, mixture| {
+                of_row(spread, prediction, sizes, mixture)
+            })
         };
         let all = models.iter().map(of_model).collect::<Result<Vec<_>, _>>()?;
         Ok(Array2::from_shape_fn((table.rows(), N * all.len()), |(row, column)| all[column / N][(row, column % N)]))

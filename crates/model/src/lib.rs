@@ -7,6 +7,7 @@
 mod cycle;
 mod expected;
 mod feature;
+mod folded;
 mod gradient;
 mod heads;
 mod history;
@@ -31,12 +32,13 @@ mod warp;
 
 pub use cycle::Cycle;
 pub use feature::Feature;
+pub use folded::Folded;
 pub use input::{CategoricalInput, Input, InputKind, NumericInput};
 pub use interval::IntervalError;
 pub use model::{Extrapolation, Head, InvalidModel, Model, ModelParts};
 pub use objective::Objective;
 pub use opticom_table::{
-    Classes, Column, LabelType, Labels, Lag, Lags, NameError, Numbers, RowLines, Runs, SkippedColumn, Table,
+    Classes, Column, LabelType, Labels, Lag, Lags, NameError, Numbers, RowLines, Runs, SkippedColumn, Sparse, Table,
     TableBuilder, TableError, Values, find_name, find_names,
 };
 pub use output::{Curve, Link, Output};

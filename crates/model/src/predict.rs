@@ -4,7 +4,7 @@ use ndarray::Array2;
 use opticom_grid::Points;
 use rayon::prelude::*;
 
-use crate::{Feature, Head, Input, InputError, Model, NumericInput, Response, Rows, Table};
+use crate::{Feature, Folded, Head, Input, InputError, Model, NumericInput, Response, Rows, Table};
 
 /// Rows that pass through each grid together: enough to repay loading the grid, few enough to stay in cache.
 const CHUNK: usize = 2048;
@@ -50,7 +50,7 @@ impl Model {
     /// Of several [outputs](Self::outputs) this is the first target, the quantile nearest to 0.5, or the position of the
     /// likeliest class.
     pub fn predict(&self, table: &Table) -> Result<Predictions, InputError> {
-        let (mut values, outside) = self.map_rows(table, 1, |block, out| self.predict_block(block, out))?;
+        let (mut values, outside) = self.map_rows(table, 1, Self::predict_block)?;
         values.iter_mut().zip(self.exposures(table)?.unwrap_or_default()).for_each(|(value, own)| *value *= own);
         Ok(Predictions { values, outside })
     }
@@ -65,7 +65,7 @@ impl Model {
     /// The same for an exposure of 1.
     pub fn rates(&self, table: &Table) -> Result<Outputs, InputError> {
         let width = self.output_count();
-        let (values, outside) = self.map_rows(table, width, |block, out| self.output_block(block, out))?;
+        let (values, outside) = self.map_rows(table, width, Self::output_block)?;
         let values = Array2::from_shape_vec((table.rows(), width), values).expect("each row has its outputs");
         Ok(Outputs { values, outside })
     }
@@ -73,7 +73,7 @@ impl Model {
     /// The value of each head on every row: for a classifier, its log-odds.
     pub fn head_values(&self, table: &Table) -> Result<Array2<f64>, InputError> {
         let width = self.heads.len();
-        let (values, _) = self.map_rows(table, width, |block, out| self.head_block(block, width, out))?;
+        let (values, _) = self.map_rows(table, width, |model, block, out| model.head_block(block, width, out))?;
         Ok(Array2::from_shape_vec((table.rows(), width), values).expect("each row has its heads"))
     }
 
@@ -82,22 +82,24 @@ impl Model {
         &self,
         table: &Table,
         width: usize,
-        fill: impl Fn(&[f64], &mut [f64]) + Sync,
+        fill: impl Fn(&Self, &[f64], &mut [f64]) + Sync,
     ) -> Result<(Vec<f64>, usize), InputError> {
-        let rows = Rows::of(self, table)?;
-        let mut values = vec![0.0; rows.len() * width];
+        let folded = Folded::new(self, table)?;
+        let (model, table) = folded.as_ref().map_or((self, table), |own| (&own.model, &own.table));
+        let rows = Rows::of(model, table)?;
+        let (mut values, step) = (vec![0.0; rows.len() * width], rows.block_rows(CHUNK));
         let chunk = |(index, out): (usize, &mut [f64])| {
             let len = out.len() / width;
-            let block = rows.block(index * CHUNK..index * CHUNK + len);
-            fill(&block, out);
-            self.count_outside(&block, len)
+            let block = rows.block(index * step..index * step + len);
+            fill(model, &block, out);
+            model.count_outside(&block, len)
         };
-        let outside = match rows.len() {
-            0..=CHUNK => chunk((0, &mut values)),
-            _ => values.par_chunks_mut(CHUNK * width).enumerate().map(chunk).sum(),
+        let outside = match rows.len() <= step {
+            true => chunk((0, &mut values)),
+            false => values.par_chunks_mut(step * width).enumerate().map(chunk).sum(),
         };
         if outside > 0 {
-            rows.check_finite(&self.inputs, &table.lines)?;
+            rows.check_finite(&model.inputs, &table.lines)?;
         }
         Ok((values, outside))
     }

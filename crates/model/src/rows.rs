@@ -7,7 +7,12 @@ use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
 use crate::history::fill;
-use crate::{CategoricalInput, Input, InputKind, ModelParts, NameError, Numbers, RowLines, Table, Values, find_names};
+use crate::{
+    CategoricalInput, Input, InputKind, ModelParts, NameError, Numbers, RowLines, Sparse, Table, Values, find_names,
+};
+
+/// These take 2 GiB.
+const MOST_DENSE_CELLS: usize = 1 << 28;
 
 /// A table that does not have a model's inputs.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -58,6 +63,9 @@ pub enum InputError {
         /// The number of rows.
         rows: usize,
     },
+    /// The table is sparse, and the result is not.
+    #[error("the result has a number for every cell of this sparse table; ask for at most {0} rows at a time")]
+    TooManyRows(usize),
     /// All weights are zero.
     #[error("no row has a weight above zero")]
     NoWeight,
@@ -66,6 +74,7 @@ pub enum InputError {
 #[derive(Debug)]
 enum Source<'a> {
     Numbers(Numbers<'a>),
+    Sparse(&'a Sparse),
     /// The table's codes, and the model's code for each of them.
     Labels(Cow<'a, [u32]>, Vec<f64>),
 }
@@ -129,6 +138,7 @@ impl<'a> Rows<'a> {
             let mismatch = |expected, found| Err(InputError::Kind { name: input.name.clone(), expected, found });
             match (&input.kind, &table.columns()[position].values) {
                 (InputKind::Numeric(_), Values::Numeric(numbers)) => Ok(Source::Numbers(numbers.view().into())),
+                (InputKind::Numeric(_), Values::Sparse(sparse)) => Ok(Source::Sparse(sparse)),
                 (InputKind::Numeric(numeric), Values::Time(seconds)) if numeric.time => {
                     Ok(Source::Numbers(seconds.view().into()))
                 }
@@ -153,9 +163,13 @@ impl<'a> Rows<'a> {
     /// Refuses an infinite cell. It takes a pass over the table, which is worth it only once a row is out of range.
     pub(crate) fn check_finite(&self, inputs: &[Input], lines: &RowLines) -> Result<(), InputError> {
         let infinite = |(source, input): (&Source, &Input)| {
-            let Source::Numbers(numbers) = source else { return None };
-            let has_any = numbers.fold(false, |any, number| any | number.is_infinite());
-            let row = has_any.then(|| numbers.iter().position(|number| number.is_infinite()))??;
+            let row = match source {
+                Source::Numbers(numbers) if numbers.fold(false, |any, number| any | number.is_infinite()) => {
+                    numbers.iter().position(|number| number.is_infinite())?
+                }
+                Source::Sparse(sparse) => sparse.position(f64::is_infinite)?,
+                _ => return None,
+            };
             Some(InputError::Infinite { line: lines.line(row), name: input.name.clone() })
         };
         self.sources.iter().zip(inputs).find_map(infinite).map_or(Ok(()), Err)
@@ -170,6 +184,7 @@ impl<'a> Rows<'a> {
     pub(crate) fn any(&self, input: usize, test: impl Fn(f64) -> bool) -> bool {
         match &self.sources[input] {
             Source::Numbers(numbers) => numbers.fold(false, |any, &x| any | test(x)),
+            Source::Sparse(sparse) => sparse.position(test).is_some(),
             Source::Labels(..) => (0..self.len).any(|row| test(self.get(row, input))),
         }
     }
@@ -189,6 +204,7 @@ impl<'a> Rows<'a> {
     pub fn get(&self, row: usize, input: usize) -> f64 {
         match &self.sources[input] {
             Source::Numbers(numbers) => numbers[row],
+            Source::Sparse(sparse) => sparse.get(row),
             Source::Labels(codes, recoded) => recoded.get(codes[row] as usize).copied().unwrap_or(f64::NAN),
         }
     }
@@ -200,8 +216,20 @@ impl<'a> Rows<'a> {
                 let numbers = numbers.view();
                 rows.map(|row| numbers[row]).collect()
             }
-            Source::Labels(..) => rows.map(|row| self.get(row, input)).collect(),
+            Source::Sparse(_) | Source::Labels(..) => rows.map(|row| self.get(row, input)).collect(),
         }
+    }
+
+    /// The rows of a block: so many, or fewer if those would take over 16 MiB.
+    pub(crate) fn block_rows(&self, most: usize) -> usize {
+        ((1 << 21) / self.sources.len().max(1)).clamp(1, most)
+    }
+
+    /// Refuses a result of one number for each cell of a sparse table and each of so many heads, if it is too large.
+    pub fn check_dense_size(&self, heads: usize) -> Result<(), InputError> {
+        let most = MOST_DENSE_CELLS / (heads * self.sources.len()).max(1);
+        let is_sparse = self.sources.iter().any(|source| matches!(source, Source::Sparse(_)));
+        if is_sparse && self.len > most { Err(InputError::TooManyRows(most)) } else { Ok(()) }
     }
 
     /// The given rows, column by column.
@@ -213,6 +241,7 @@ impl<'a> Rows<'a> {
                     Some(all) => block.extend_from_slice(&all[rows.clone()]),
                     None => block.extend(rows.clone().map(|row| numbers[row])),
                 },
+                Source::Sparse(sparse) => sparse.append_to(rows.clone(), &mut block),
                 Source::Labels(..) => block.extend(rows.clone().map(|row| self.get(row, input))),
             }
         }
@@ -231,11 +260,10 @@ impl<'a> Rows<'a> {
         width: usize,
         work: impl Fn(&[f64], Range<usize>) -> Vec<f64> + Sync,
     ) -> Array2<f64> {
-        const ROWS: usize = 1024;
-        let mut results = vec![0.0; self.len * width];
-        results.par_chunks_mut((ROWS * width).max(1)).enumerate().for_each(|(index, out)| {
+        let (mut results, step) = (vec![0.0; self.len * width], self.block_rows(1024));
+        results.par_chunks_mut((step * width).max(1)).enumerate().for_each(|(index, out)| {
             let len = out.len() / width;
-            let rows = index * ROWS..index * ROWS + len;
+            let rows = index * step..index * step + len;
             let columns = work(&self.block(rows.clone()), rows);
             for (row, out) in out.chunks_exact_mut(width).enumerate() {
                 out.iter_mut().enumerate().for_each(|(column, out)| *out = columns[column * len + row]);

@@ -42,7 +42,7 @@ pub use opticom_model::{
 pub use opticom_store::{load_model, save_model};
 pub use opticom_table::{
     Classes, Column, DataError, LabelType, Labels, LagError, LagRange, MAX_CLASSES, MAX_LABELS, MAX_LAGS, Remedy,
-    Roles, Table, Task, Values,
+    Roles, Sparse, Table, Task, Values,
 };
 pub use opticom_train::{
     CrossValidation, Effort, Folds, Monitor, Options, OptionsError, Score, Tuning, Unwatched, Validation, fit_validated,

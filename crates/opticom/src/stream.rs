@@ -3,7 +3,7 @@
 
 use opticom_io::{Piece, Progress};
 pub use opticom_io::{Shards, sample_rows};
-use opticom_table::{Column, Dataset, Extent, Roles, Table, TableBuilder, Values};
+use opticom_table::{Column, Dataset, Extent, Roles, TableBuilder, Values};
 pub use opticom_train::Error as FitError;
 pub use opticom_train::stream::*;
 
@@ -38,7 +38,7 @@ impl Data {
             monitor.rows(rows);
             monitor.progress("reading", bytes, size);
         };
-        shards.read(roles, progress, &mut note, |Piece { table, roles, file }| {
+        let mut take = |Piece { table, roles, file }: Piece, is_sparse: bool| {
             if let Some(spilled) = &mut spilled {
                 return spilled.add(table).map_err(|error| named(error, file));
             }
@@ -46,14 +46,26 @@ impl Data {
                 // Once the shards are joined, a fault's file is no longer known.
                 Dataset::with_roles(table.clone(), roles, Extent::Part).map_err(|error| named(error, file))?;
             }
-            cells += table.rows() * roles.len() + label_cells(&table);
+            cells += table.columns().iter().map(held_cells).sum::<usize>();
             roles.clone_into(&mut head_roles);
             head.append(table).map_err(|_| Error::OutOfMemory)?;
-            if cells as f64 > most_cells {
+            if cells as f64 > most_cells && is_sparse {
+                return Err(Error::OutOfMemory);
+            } else if cells as f64 > most_cells {
                 let head = std::mem::take(&mut head).finish();
                 spilled = Some(Spilled::start(head, roles, options).map_err(|error| named(error, file))?);
             }
             Ok(())
+        };
+        // The first rows decide whether a table stays sparse. If it does not, it can be spilled.
+        let mut is_sparse = None;
+        shards.read(roles, progress, &mut note, |piece| {
+            let is_sparse = *is_sparse.get_or_insert_with(|| piece.table.should_stay_sparse());
+            if is_sparse || !piece.table.has_sparse_columns() {
+                return take(piece, is_sparse);
+            }
+            let dense = |rows: Vec<usize>| Piece { table: piece.table.select(&rows).into_dense(), ..piece };
+            piece.table.dense_runs().map(dense).try_for_each(|own| take(own, false))
         })?;
         let Some(mut spilled) = spilled else {
             let data = Dataset::with_lags(head.finish(), &head_roles, &roles.lags);
@@ -82,13 +94,15 @@ impl Data {
     }
 }
 
-/// The memory of a table's distinct labels, in cells of eight bytes. An identifier has one for every row.
-fn label_cells(table: &Table) -> usize {
-    let cells = |column: &Column| match &column.values {
-        Values::Categorical(labels) => labels.names.iter().map(|name| 12 + name.len() / 8).sum(),
-        _ => 0,
-    };
-    table.columns().iter().map(cells).sum()
+/// The memory of a column, in cells of eight bytes. An identifier has a distinct label for every row.
+fn held_cells(Column { values, .. }: &Column) -> usize {
+    match values {
+        Values::Categorical(labels) => {
+            values.rows() + labels.names.iter().map(|name| 12 + name.len() / 8).sum::<usize>()
+        }
+        Values::Sparse(sparse) => 3 * sparse.entries().len() / 2,
+        _ => values.rows(),
+    }
 }
 
 fn named(error: impl Into<Error>, file: &str) -> Error {

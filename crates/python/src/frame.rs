@@ -11,7 +11,7 @@ use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
 use numpy::{PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use opticom::io::{Want, is_unnamed_index};
 use opticom::table::{Precedents, Units};
-use opticom::{Column, Labels, Table, TableReader, Values};
+use opticom::{Column, Labels, Sparse, Table, TableReader, Values};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
@@ -28,6 +28,7 @@ enum Part<M> {
     Text(Arc<Text>),
     /// A target whose labels are taken as they are.
     Classes(Labels),
+    Sparse(Arc<[Sparse]>),
 }
 
 /// A column of few distinct texts, as pandas and NumPy find them.
@@ -65,6 +66,23 @@ impl Frame {
         let (rows, columns) = (matrix.shape()[0], matrix.shape()[1]);
         check_count(&names, columns)?;
         self.add(names, rows, Part::Numbers { matrix: matrix.unbind(), time })
+    }
+
+    /// Adds the columns of a SciPy matrix in canonical CSC form, which has so many rows.
+    fn add_sparse(
+        &mut self,
+        names: Vec<String>,
+        rows: usize,
+        starts: PyReadonlyArray1<usize>,
+        indices: PyReadonlyArray1<u32>,
+        values: PyReadonlyArray1<f64>,
+    ) -> PyResult<()> {
+        let (indices, values) = (indices.as_slice()?, values.as_slice()?);
+        let column = |&[start, end]: &[usize; 2]| Sparse::new(rows, indices.get(start..end)?, values.get(start..end)?);
+        let columns: Option<Arc<[Sparse]>> = starts.as_slice()?.array_windows().map(column).collect();
+        let columns = columns.ok_or_else(|| value_error("the sparse matrix has an index outside its shape"))?;
+        check_count(&names, columns.len())?;
+        self.add(names, rows, Part::Sparse(columns))
     }
 
     /// Adds a column whose cells are `texts[code]`, or missing where the code is −1.
@@ -121,7 +139,7 @@ impl Frame {
     pub fn lend<T>(&self, py: Python, work: impl FnOnce(&Columns) -> PyResult<T>) -> PyResult<T> {
         let borrow = |part: &Part<Py<PyArray2<f64>>>| match part {
             Part::Numbers { matrix, .. } => matrix.bind(py).try_readonly().map(Some),
-            Part::Arrow(_) | Part::Text(_) | Part::Classes(_) => Ok(None),
+            Part::Arrow(_) | Part::Text(_) | Part::Classes(_) | Part::Sparse(_) => Ok(None),
         };
         let borrowed = self.parts.iter().map(borrow).collect::<Result<Vec<_>, _>>()?;
         let mut views = borrowed.iter().flatten().map(|matrix| matrix.as_array());
@@ -130,6 +148,7 @@ impl Frame {
             Part::Arrow(ref batches) => Part::Arrow(batches.clone()),
             Part::Text(ref text) => Part::Text(text.clone()),
             Part::Classes(ref labels) => Part::Classes(labels.clone()),
+            Part::Sparse(ref columns) => Part::Sparse(columns.clone()),
         };
         work(&Columns {
             names: &self.names,
@@ -185,6 +204,7 @@ impl Columns<'_> {
                 }
                 Part::Arrow(batches) => values.extend(reader.borrow_or_read(batches)?),
                 Part::Classes(labels) => values.push(Some(Values::Categorical(labels.clone()))),
+                Part::Sparse(columns) => values.extend(columns.iter().cloned().map(Values::Sparse).map(Some)),
                 Part::Text(text) => values.push(reader.read_text(text)?),
             }
         }

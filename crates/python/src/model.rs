@@ -18,6 +18,8 @@ use crate::threads::{self, Watch};
 
 /// Up to this many rows, waking a thread takes longer than it could save. The library predicts them without its pool.
 const FEW_ROWS: usize = 512;
+/// The inputs that a summary lists. A sparse table has far more.
+const SUMMARY_INPUTS: usize = 200;
 /// Contributions look for Ctrl-C after this many rows for each thread.
 const PIECE_ROWS: usize = 8192;
 
@@ -67,7 +69,7 @@ impl Model {
 
     /// What `opticom fit` prints.
     fn summary(&self) -> String {
-        opticom_cli::summary::text(&self.0, usize::MAX)
+        opticom_cli::summary::text(&self.0, SUMMARY_INPUTS)
     }
 
     /// The column that each input is read from.
@@ -143,6 +145,7 @@ impl Model {
     /// For each head, one column for each input and then the baseline.
     fn contributions<'py>(&self, py: Python<'py>, frame: PyRef<Frame>, threads: usize) -> PyResult<Vec<Matrix<'py>>> {
         let heads = self.on(py, &frame, threads, |table, watch| {
+            Rows::of(&self.0, table).and_then(|own| own.check_dense_size(self.0.heads.len())).map_err(value_error)?;
             let (contributor, rows) = (Contributor::new(&self.0, 0), table.rows());
             let mut heads = vec![Array2::zeros((rows, self.0.inputs.len() + 1)); self.0.heads.len()];
             // Lags reach across pieces.

@@ -5,7 +5,7 @@ use std::collections::TryReserveError;
 use foldhash::HashMap;
 use ndarray::Array1;
 
-use crate::{Column, Labels, RowLines, Table, Units, Values};
+use crate::{Column, Labels, RowLines, Sparse, Table, Units, Values};
 
 /// A table that grows by batches with the same columns.
 #[derive(Debug, Default)]
@@ -21,6 +21,7 @@ pub struct TableBuilder {
 enum Growing {
     Numbers { numbers: Vec<f64>, time: bool },
     Labels { codes: Vec<u32>, known: HashMap<String, u32> },
+    Sparse { rows: Vec<u32>, values: Vec<f64>, fill: f64 },
 }
 
 impl TableBuilder {
@@ -29,11 +30,12 @@ impl TableBuilder {
         if self.columns.is_empty() {
             let empty = |column: &Column| match column.values {
                 Values::Categorical(_) => Growing::Labels { codes: Vec::new(), known: HashMap::default() },
+                Values::Sparse(ref own) => Growing::Sparse { rows: Vec::new(), values: Vec::new(), fill: own.fill() },
                 _ => Growing::Numbers { numbers: Vec::new(), time: matches!(column.values, Values::Time(_)) },
             };
             self.columns = batch.columns().iter().map(|column| (column.name.clone(), empty(column))).collect();
         }
-        let (rows, expected) = (batch.rows(), batch.expected_rows);
+        let (first, rows, expected) = (self.rows, batch.rows(), batch.expected_rows);
         if rows > 0 {
             self.lines.append(self.rows, &batch.lines);
         }
@@ -47,6 +49,22 @@ impl TableBuilder {
                     match new.as_slice() {
                         Some(new) => numbers.extend_from_slice(new),
                         None => numbers.extend(&new),
+                    }
+                }
+                (Growing::Numbers { numbers, .. }, Values::Sparse(new)) => {
+                    make_room(numbers, rows, expected)?;
+                    new.append_to(0..rows, numbers);
+                }
+                (Growing::Sparse { rows, values, .. }, Values::Sparse(new)) => {
+                    rows.try_reserve(new.entries().len())?;
+                    values.try_reserve(new.entries().len())?;
+                    rows.extend(new.entries().map(|own| (first + own.0) as u32));
+                    values.extend(new.entries().map(|own| own.1));
+                }
+                (Growing::Sparse { rows, values, fill }, Values::Numeric(new)) => {
+                    for (row, &value) in (first..).zip(&new).filter(|own| own.1 != fill) {
+                        rows.push(row as u32);
+                        values.push(value);
                     }
                 }
                 (Growing::Labels { codes, known }, Values::Categorical(new)) => {
@@ -72,6 +90,9 @@ impl TableBuilder {
                 Growing::Numbers { mut numbers, time } => {
                     numbers.shrink_to_fit();
                     if time { Values::Time(Array1::from(numbers).into()) } else { numbers.into() }
+                }
+                Growing::Sparse { rows, values, fill } => {
+                    Values::Sparse(Sparse::new(self.rows, &rows, &values).expect("the rows rise").with_fill(fill))
                 }
                 Growing::Labels { codes, known } => {
                     let mut names = vec![String::new(); known.len()];

@@ -10,8 +10,8 @@ use crate::lagged::Lagged;
 use crate::names::fold;
 use crate::targets::{check, values_of};
 use crate::{
-    Classes, Column, DataError, LagRange, Lags, MAX_LABELS, Role, Roles, SkippedColumn, Spellings, Summaries, Table,
-    Targets, Task, Values, find_names,
+    Classes, Column, DataError, LagError, LagRange, Lags, MAX_LABELS, Role, Roles, SkippedColumn, Spellings, Summaries,
+    Table, Targets, Task, Values, find_names,
 };
 
 /// Checked training data. Every row has a finite target, or one of several, and a positive weight, and no input is infinite.
@@ -100,7 +100,10 @@ impl<'a> Dataset<'a> {
         if ranges.is_empty() {
             return Self::with_roles(table, roles, Extent::Whole);
         }
-        let Lagged { table, roles, mut lags, skipped } = Lagged::new(&table, roles, ranges)?;
+        if table.should_stay_sparse() {
+            return Err(LagError::Sparse.into());
+        }
+        let Lagged { table, roles, mut lags, skipped } = Lagged::new(&table.into_dense(), roles, ranges)?;
         let data = Self::with_roles(table, &roles, Extent::Whole)?;
         lags.terms.retain(|lag| data.skipped_columns.iter().all(|column| column.name != lag.name()));
         Ok(Self(DatasetParts { lags, skipped_columns: [&skipped[..], &data.skipped_columns].concat(), ..data.0 }))
@@ -110,6 +113,9 @@ impl<'a> Dataset<'a> {
     pub fn with_roles(mut table: Table<'a>, roles: &[Role], extent: Extent) -> Result<Self, DataError> {
         let (mut inputs, mut screened, mut outcomes) = (Vec::new(), Vec::new(), Outcomes::default());
         for (mut column, &role) in table.take_columns().into_iter().zip(roles) {
+            if !matches!(role, Role::Input | Role::Numeric | Role::Ignored) {
+                column.values = column.values.into_dense();
+            }
             match (role, &column.values) {
                 (Role::Ignored, _) => {}
                 (Role::Target(task), _) => {
@@ -151,6 +157,7 @@ impl<'a> Dataset<'a> {
 
     fn checked(inputs: Table<'a>, outcomes: Outcomes, extent: Extent) -> Result<Self, DataError> {
         let (Outcomes { targets, task, weights, exposure, groups }, rows) = (outcomes, inputs.rows());
+        let inputs = if inputs.should_stay_sparse() { inputs } else { inputs.into_dense() };
         let columns = Vec::from_iter(inputs.columns().iter().chain(targets.iter().map(|target| &target.1)));
         let names = Vec::from_iter(columns.iter().map(|column| column.name.as_str()));
         find_names(&names, names.iter().copied())?;
@@ -318,7 +325,7 @@ impl<'a> Dataset<'a> {
     }
 
     /// A copy that borrows the numeric inputs.
-    fn borrowed(&self) -> DatasetParts<'_> {
+    pub fn borrowed(&self) -> DatasetParts<'_> {
         DatasetParts {
             inputs: self.inputs.borrowed(),
             target_name: self.target_name.clone(),
@@ -366,6 +373,7 @@ fn number_groups(values: Values) -> Vec<u32> {
     match values {
         Values::Numeric(keys) | Values::Time(keys) => keys.iter().map(|key| number((key + 0.0).to_bits())).collect(),
         Values::Categorical(labels) => labels.tidied().codes.iter().map(|&code| number(code.into())).collect(),
+        Values::Sparse(_) => number_groups(values.into_dense()),
     }
 }
 
@@ -383,5 +391,6 @@ fn hash_groups(values: Values) -> Vec<u32> {
             let hashes: Vec<u32> = labels.names.iter().map(|name| hash(fold(name))).collect();
             labels.codes.iter().map(|&code| hashes.get(code as usize).copied().unwrap_or(0)).collect()
         }
+        Values::Sparse(_) => hash_groups(values.into_dense()),
     }
 }

@@ -111,6 +111,9 @@ pub enum LagError {
     /// There would be more than [`MAX_LAGS`].
     #[error("the lags would add more than {MAX_LAGS} inputs; give each column its own, as in y:1-3,u:0-2")]
     TooMany,
+    /// Each lag would be a dense column.
+    #[error("a table of many sparse columns cannot have lags")]
+    Sparse,
     /// Lags would look into the future.
     #[error("lags need the oldest row first, but column {0:?} runs backwards in time")]
     Backwards(String),

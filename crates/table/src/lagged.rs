@@ -76,6 +76,7 @@ fn shifted(values: &Values, runs: &Runs, steps: usize) -> Values<'static> {
             names: names.clone(),
             codes: runs.shift(steps, Labels::MISSING, |row| codes[row]),
         }),
+        Values::Sparse(sparse) => runs.shift(steps, f64::NAN, |row| sparse.get(row)).into(),
     }
 }
 

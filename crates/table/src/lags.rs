@@ -93,6 +93,7 @@ impl Runs {
         let codes = match group {
             None => return Self(vec![(0..rows).collect()]),
             Some(Values::Categorical(labels)) => labels.clone().tidied().codes,
+            Some(values @ Values::Sparse(_)) => values.labels().into_owned().codes,
             Some(Values::Numeric(keys) | Values::Time(keys)) => Labels::from_numbers(keys.iter().copied()).codes,
         };
         let mut order: Vec<usize> = (0..rows).collect();

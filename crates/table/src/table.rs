@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array1, ArrayBase, ArrayView1, ArrayView2, Axis, CowRepr, Ix1};
 
+use crate::sparse::Selection;
 use crate::time::format_time;
-use crate::{Labels, NameError, find_name, find_names};
+use crate::{Labels, MOST_DENSE_COLUMNS, NameError, Sparse, find_name, find_names};
 
 /// A numeric column, owned or borrowed with any stride. NaN marks a missing value.
 // Naming the element type, which the alias `CowArray` leaves to a projection, keeps tables covariant in `'a`.
@@ -24,6 +25,8 @@ pub enum Values<'a> {
     Time(Numbers<'a>),
     /// Labels.
     Categorical(Labels),
+    /// Numbers, most of which are left out.
+    Sparse(Sparse),
 }
 
 impl From<Vec<f64>> for Values<'_> {
@@ -38,14 +41,41 @@ impl Values<'_> {
         match self {
             Self::Numeric(numbers) | Self::Time(numbers) => numbers.len(),
             Self::Categorical(labels) => labels.codes.len(),
+            Self::Sparse(sparse) => sparse.rows(),
         }
     }
 
-    /// The numbers of a numeric or time column.
+    /// The numbers of a numeric or time column that stores all of them.
     pub fn numbers(&self) -> Option<ArrayView1<'_, f64>> {
         match self {
             Self::Numeric(numbers) | Self::Time(numbers) => Some(numbers.view()),
-            Self::Categorical(_) => None,
+            Self::Categorical(_) | Self::Sparse(_) => None,
+        }
+    }
+
+    /// The entries of a sparse column.
+    pub fn sparse(&self) -> Option<&Sparse> {
+        if let Self::Sparse(sparse) = self { Some(sparse) } else { None }
+    }
+
+    /// A copy of the numbers of any column but one of labels.
+    pub fn to_numbers(&self) -> Option<Vec<f64>> {
+        self.numbers().map(|own| own.to_vec()).or_else(|| self.sparse().map(Sparse::to_vec))
+    }
+
+    /// The same cells, with those that a sparse column leaves out.
+    #[must_use]
+    pub fn into_dense(self) -> Self {
+        if let Self::Sparse(sparse) = self { sparse.to_vec().into() } else { self }
+    }
+
+    /// A copy that borrows the numbers.
+    pub fn borrowed(&self) -> Values<'_> {
+        match self {
+            Self::Numeric(numbers) => Values::Numeric(numbers.view().into()),
+            Self::Time(seconds) => Values::Time(seconds.view().into()),
+            Self::Categorical(labels) => Values::Categorical(labels.clone()),
+            Self::Sparse(sparse) => Values::Sparse(sparse.clone()),
         }
     }
 
@@ -55,6 +85,7 @@ impl Values<'_> {
             Self::Numeric(numbers) => Cow::Owned(Labels::from_numbers(numbers.iter().copied())),
             Self::Time(seconds) => Cow::Owned(Labels::spelled(seconds.iter().copied(), format_time)),
             Self::Categorical(labels) => Cow::Borrowed(labels),
+            Self::Sparse(sparse) => Cow::Owned(Labels::from_numbers(sparse.to_vec())),
         }
     }
 
@@ -67,6 +98,7 @@ impl Values<'_> {
                 names: names.clone(),
                 codes: rows.iter().map(|&row| codes[row]).collect(),
             }),
+            Self::Sparse(sparse) => Values::Sparse(sparse.select(&Selection::new(rows, sparse.rows()))),
         }
     }
 }
@@ -170,15 +202,33 @@ impl<'a> Table<'a> {
 
     /// A copy that borrows the numbers.
     pub fn borrowed(&self) -> Table<'_> {
-        let columns = self.columns.iter().map(|Column { name, values }| {
-            let values = match values {
-                Values::Numeric(numbers) => Values::Numeric(numbers.view().into()),
-                Values::Time(seconds) => Values::Time(seconds.view().into()),
-                Values::Categorical(labels) => Values::Categorical(labels.clone()),
-            };
-            Column { name: name.clone(), values }
-        });
+        let columns = self.columns.iter().map(|own| Column { name: own.name.clone(), values: own.values.borrowed() });
         self.with_columns(columns.collect()).expect("the columns are equally long")
+    }
+
+    /// Whether any column is sparse.
+    pub fn has_sparse_columns(&self) -> bool {
+        self.columns.iter().any(|column| column.values.sparse().is_some())
+    }
+
+    /// Whether its sparse columns are [many](MOST_DENSE_COLUMNS), and store under an eighth of their cells.
+    pub fn should_stay_sparse(&self) -> bool {
+        let sparse = || self.columns.iter().filter_map(|column| column.values.sparse());
+        let (count, stored) = (sparse().count(), sparse().map(|own| own.entries().len()).sum::<usize>());
+        count > MOST_DENSE_COLUMNS && 8 * stored < self.rows * count
+    }
+
+    /// The same cells, with those that sparse columns leave out.
+    #[must_use]
+    pub fn into_dense(self) -> Self {
+        let dense = |Column { name, values }| Column { name, values: values.into_dense() };
+        Self { columns: self.columns.into_iter().map(dense).collect(), ..self }
+    }
+
+    /// Runs of rows that would take about 16 MiB each if they were dense. There is at least one.
+    pub fn dense_runs(&self) -> impl Iterator<Item = Vec<usize>> + use<> {
+        let (rows, step) = (self.rows, ((1 << 21) / self.columns.len().max(1)).max(1));
+        (0..rows.max(1)).step_by(step).map(move |first| Vec::from_iter(first..rows.min(first + step)))
     }
 
     /// Takes the columns out, and leaves the rows without any.
@@ -247,7 +297,11 @@ impl<'a> Table<'a> {
 
     /// A copy of the given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Table<'static> {
-        let select = |column: &Column| Column { name: column.name.clone(), values: column.values.select(rows) };
+        let selection = std::cell::LazyCell::new(|| Selection::new(rows, self.rows));
+        let select = |Column { name, values }: &Column| {
+            let sparse = values.sparse().map(|own| Values::Sparse(own.select(&selection)));
+            Column { name: name.clone(), values: sparse.unwrap_or_else(|| values.select(rows)) }
+        };
         let mut lines = RowLines::default();
         rows.iter().enumerate().for_each(|(new, &old)| lines.set(new, self.lines.line(old)));
         let (columns, units) = (self.columns.iter().map(select).collect(), self.units.clone());

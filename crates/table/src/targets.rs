@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView1;
 
-use crate::{Classes, Column, DataError, Role, Spellings, Table, Task, Values};
+use crate::{Classes, Column, DataError, Role, Sparse, Spellings, Table, Task, Values};
 
 /// A checked target with its weights. A row's target is finite or missing, and one that has a target has a weight ≥ 0.
 #[derive(Debug, Clone)]
@@ -73,10 +73,10 @@ pub(crate) fn values_of(
 fn numbers(table: &Table, column: &Column, role: Role) -> Result<Vec<f64>, DataError> {
     table.check_length(column)?;
     check(table, column, |_, x| x.is_infinite(), "the value is infinite")?;
-    let numbers = column.values.numbers().map(|numbers| numbers.to_vec());
-    numbers.ok_or_else(|| DataError::NotNumeric { role: role.phrase(), name: column.name.clone() })
+    column.values.to_numbers().ok_or_else(|| DataError::NotNumeric { role: role.phrase(), name: column.name.clone() })
 }
 
+/// Of a sparse column, only the entries are checked.
 pub(crate) fn check(
     table: &Table,
     column: &Column,
@@ -87,7 +87,8 @@ pub(crate) fn check(
         Some(numbers) => numbers.iter().enumerate().position(|(row, &x)| is_wrong(row, x)),
         None => numbers.iter().enumerate().position(|(row, &x)| is_wrong(row, x)),
     };
-    match column.values.numbers().and_then(first_wrong) {
+    let among_entries = |own: &Sparse| own.entries().find(|&(row, x)| is_wrong(row, x)).map(|own| own.0);
+    match column.values.numbers().and_then(first_wrong).or_else(|| column.values.sparse().and_then(among_entries)) {
         Some(row) => Err(DataError::Value { line: table.lines.line(row), name: column.name.clone(), fault }),
         None => Ok(()),
     }

@@ -40,7 +40,7 @@ impl Kind {
     /// The type of these cells.
     pub fn of(values: &Values) -> Self {
         match values {
-            Values::Numeric(_) => Self::Numbers,
+            Values::Numeric(_) | Values::Sparse(_) => Self::Numbers,
             Values::Time(_) => Self::Times,
             Values::Categorical(_) => Self::Labels,
         }

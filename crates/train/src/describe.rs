@@ -1,7 +1,7 @@
 //! The distribution of each input column in training.
 
 use ndarray::ArrayView1;
-use opticom_model::{CategoricalInput, Column, Input, InputKind, Labels, NumericInput, Table, Values};
+use opticom_model::{CategoricalInput, Column, Input, InputKind, Labels, NumericInput, Sparse, Table, Values};
 use rayon::prelude::*;
 
 use crate::thinning::{thinned, thinned_by_weight};
@@ -18,17 +18,18 @@ pub(crate) fn describe(table: &Table, weights: Option<&[f64]>) -> Vec<Input> {
         let heaviest = weights.iter().copied().fold(0.0, f64::max);
         Vec::from_iter(weights.iter().map(|weight| (weight / heaviest).max(f64::MIN_POSITIVE)))
     });
-    table.columns().par_iter().map(|column| describe_column(column, relative.as_deref())).collect()
+    // Every sum runs in the rows' order, so a column without a blank has exactly this one.
+    let total = relative.as_ref().map_or(table.rows().max(1) as f64, |weights| weights.iter().sum());
+    table.columns().par_iter().map(|column| describe_column(column, relative.as_deref(), total)).collect()
 }
 
-fn describe_column(column: &Column, weights: Option<&[f64]>) -> Input {
+fn describe_column(column: &Column, weights: Option<&[f64]>, total: f64) -> Input {
     let (kind, present) = match &column.values {
         Values::Numeric(numbers) => describe_numbers(numbers.view(), weights, false),
         Values::Time(seconds) => describe_numbers(seconds.view(), weights, true),
         Values::Categorical(labels) => describe_labels(labels, weights),
+        Values::Sparse(sparse) => describe_sparse(sparse, weights, total),
     };
-    // Both sums run in the rows' order, so a column without a blank gets exactly 0.
-    let total = weights.map_or(column.values.rows().max(1) as f64, |weights| weights.iter().sum());
     Input { name: column.name.clone(), kind, missing_share: 1.0 - present / total }
 }
 
@@ -50,6 +51,21 @@ fn describe_numbers(numbers: ArrayView1<f64>, weights: Option<&[f64]>, time: boo
         }
     };
     (InputKind::Numeric(NumericInput { time, min, max, quantiles }), weight)
+}
+
+/// The same from the entries alone. Equal quantiles are kept once.
+fn describe_sparse(column: &Sparse, weights: Option<&[f64]>, total: f64) -> (InputKind, f64) {
+    let mut cells = Vec::from_iter(column.entries().map(|(row, x)| (x, weights.map_or(1.0, |own| own[row]))));
+    let left_out = total - cells.iter().map(|own| own.1).sum::<f64>();
+    cells.extend((cells.len() < column.rows()).then_some((column.fill(), left_out.max(f64::MIN_POSITIVE))));
+    let blank: f64 = cells.extract_if(.., |own| own.0.is_nan()).map(|own| own.1).sum();
+    cells.extend(cells.is_empty().then_some((0.0, 1.0)));
+    let [min, max] = [f64::min, f64::max].map(|pick| cells.iter().map(|own| own.0).fold(f64::NAN, pick));
+    let mut quantiles = weighted_quantiles(cells);
+    if quantiles.first() == quantiles.last() {
+        quantiles = vec![quantiles[0]];
+    }
+    (InputKind::Numeric(NumericInput { time: false, min, max, quantiles }), (total - blank).max(0.0))
 }
 
 /// The quantiles of about `count` values, or all of them if they are few.

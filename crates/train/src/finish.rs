@@ -1,6 +1,6 @@
 //! The last stage of every method: what the report says of the rows and of the model.
 
-use opticom_model::ModelParts;
+use opticom_model::{Folded, ModelParts};
 use rayon::prelude::*;
 
 use crate::distances;
@@ -25,17 +25,20 @@ pub(crate) fn finish(parts: ModelParts, data: &Dataset, rows: u64, options: &Opt
         report.notes.push("one row shows no effect and no error, so the model only repeats its target".into());
     }
     let model = Model::new(ModelParts { lags: data.lags.clone(), report, ..parts })?;
-    let of_head = |head: &Model| {
+    let folded = Folded::new(&model, &data.inputs)?;
+    let (small, table) = folded.as_ref().map_or((&model, &data.inputs), |own| (&own.model, &own.table));
+    let of_head = |(position, head): (usize, &Model)| {
         let known = head.report.mean_prediction;
-        let mean = known.map_or_else(|| Totals::of(head, data).map(|totals| totals.mean_prediction()), Ok)?;
-        let importances = opticom_explain::weighted_importances(head, &data.inputs, data.weights(), options.seed)?;
+        let mean = known.map_or_else(|| Totals::on(head, table, data).map(|totals| totals.mean_prediction()), Ok)?;
+        let importances = opticom_explain::weighted_importances(head, table, data.weights(), options.seed)?;
+        let importances = folded.as_ref().map(|own| own.unfold_shares(position, &importances)).unwrap_or(importances);
         Ok(FitReport {
             mean_prediction: Some(mean).filter(|mean| mean.is_finite()),
             importances,
             ..head.report.clone()
         })
     };
-    let reports = model.regressions().par_iter().map(of_head).collect::<Result<Vec<_>, Error>>()?;
+    let reports = small.regressions().par_iter().enumerate().map(of_head).collect::<Result<Vec<_>, Error>>()?;
     let mut parts = model.into_parts();
     match &reports[..] {
         [only] => {

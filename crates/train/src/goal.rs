@@ -2,6 +2,7 @@
 
 use opticom_adapt::Constraint;
 use opticom_model::{Objective, Response};
+use opticom_table::Kind;
 
 use crate::rows::Extremes;
 use crate::{DataError, Dataset, Error, Options, OptionsError};
@@ -48,7 +49,7 @@ impl Goal {
         };
         let input = |name: &String| match data.inputs.column(name) {
             _ if classes > 2 => Err(refuse(name, &"with more than two classes, no one probability is meant")),
-            Ok(column) if column.values.numbers().is_some() => Ok(column.name.clone()),
+            Ok(column) if Kind::of(&column.values) != Kind::Labels => Ok(column.name.clone()),
             Ok(_) => Err(refuse(name, &"it holds labels, which have no order")),
             Err(error) => Err(refuse(name, &format_args!("among the inputs, {error}"))),
         };

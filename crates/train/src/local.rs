@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 
 use crate::draft::{Draft, Sent};
+use crate::goal::Goal;
 use crate::limits::{OnlyStop, within_limits};
 use crate::pipeline::{Source, Stage, Task, run};
+use crate::prepare::sparse::with_frequent_dense;
 use crate::refine::Step;
 use crate::rows::{Budget, Chunks, InMemory, Sample, Schema, Survey};
 use crate::{Dataset, Error, Model, Monitor, Options, calibrate, memory, search};
@@ -42,8 +44,13 @@ impl Source for Local<'_, '_> {
 
 /// The adaptive method on a table in memory.
 pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
+    let whole = |data| run(&Local { sample: Sample::whole(data), chunks: None, options }, options, monitor);
+    if data.inputs.has_sparse_columns() {
+        let most = Budget::dense_columns(options, data).ok_or(Error::OutOfMemory)?;
+        return whole(Cow::Owned(with_frequent_dense(data, &Goal::new(data, options)?, most, options)));
+    }
     if !Budget::needs_sample(options, data) {
-        return run(&Local { sample: Sample::whole(Cow::Borrowed(data)), chunks: None, options }, options, monitor);
+        return whole(Cow::Borrowed(data));
     }
     let mut survey = Survey::new(Schema::of(data), options, Some(data.rows() as u64));
     survey.add(data, 0)?;

@@ -1,6 +1,7 @@
 //! The second stage: searches the prepared rows, and calibrates the result on its held-out values.
 
 use ndarray::Array2;
+use opticom_adapt::Plan;
 use opticom_model::{AdaptiveReport, Extrapolation, Head, Input, Link, ModelParts, Objective, Output};
 
 use crate::calibrate::{self, Refit};
@@ -46,7 +47,9 @@ fn search(
     let Prepared { data, inputs, codes, rules, .. } = prepared;
     let is_plain = data.classes.is_none() && !goal.has_exposure;
     let may_continue = is_plain && options.extrapolation == Extrapolation::Hold && !options.always_hold;
-    let has_margins = may_continue && inputs.iter().filter_map(Input::numeric).count() > options.tuning.held_inputs;
+    let is_sparse = data.inputs.has_sparse_columns();
+    let has_margins =
+        may_continue && !is_sparse && inputs.iter().filter_map(Input::numeric).count() > options.tuning.held_inputs;
     let mut views = Views::new(inputs, data, goal, &options.tuning, [allowance.is_ample(), has_margins])?;
     let classes = data.classes.as_ref().map_or(0, |own| own.labels.len());
     let mut plan = options.plan(data).for_inputs(inputs.iter().filter(|own| varies(own)).count());
@@ -55,6 +58,11 @@ fn search(
         plan.narrow_work = options.tuning.work * plan.short(data.rows()).narrow_work;
     }
     let plan = allowance.limit(if classes > 0 { plan.for_classes(classes) } else { plan });
+    let plan = if is_sparse { Plan { searches: 1, ..plan } } else { plan };
+    if is_sparse {
+        let heads = if classes > 2 { classes } else { goal.levels.len().max(1) };
+        views.add_lines(inputs, data, goal, plan.max_nodes / Tuning::NODES_PER_LINE / heads)?;
+    }
     let pilot = match goal.loss {
         Objective::Squared if goal.power.is_none() => {
             Some(mean::pilot(&mut views, (inputs, data), (&plan, allowance), options, monitor)?)
@@ -63,7 +71,7 @@ fn search(
     };
     let (problem, at_steps) = (views.problem(data), views.variance_at_steps);
     // Polynomials keep no constraint, have no passes, and continue no trend in time.
-    let is_smooth = goal.is_free_mean() && sample.population.is_none() && !prepared.relation.is_ordered();
+    let is_smooth = goal.is_free_mean() && sample.population.is_none() && !prepared.relation.is_ordered() && !is_sparse;
     let mut learned = match pilot {
         Some(Some(pilot)) if is_smooth && options.effort != Effort::Fast => {
             Blend { problem: &problem, inputs, data, allowance, may_continue, options, monitor }.learn(pilot, &plan)?

@@ -1,7 +1,7 @@
 //! Makes a model's predictions add up to the targets' total.
 
 use opticom_grid::{BLOCK, Points};
-use opticom_model::{Feature, InputError, Link, ModelParts, Output, Rows};
+use opticom_model::{Feature, Folded, InputError, Link, ModelParts, Output, Rows, Table};
 use rayon::prelude::*;
 
 use crate::Dataset;
@@ -31,7 +31,14 @@ impl Totals {
 
     /// The totals of a model's own training rows, which need no extrapolation. The number of threads changes no bit.
     pub fn of(model: &ModelParts, data: &Dataset) -> Result<Self, InputError> {
-        let (rows, features) = (Rows::of(model, &data.inputs)?, &model.features);
+        let folded = Folded::new(model, &data.inputs)?;
+        let (model, table) = folded.as_ref().map_or((model, &data.inputs), |own| (&own.model, &own.table));
+        Self::on(model, table, data)
+    }
+
+    /// The same, where `table` stands for the rows' inputs.
+    pub fn on(model: &ModelParts, table: &Table, data: &Dataset) -> Result<Self, InputError> {
+        let (rows, features) = (Rows::of(model, table)?, &model.features);
         let heaviest = data.weights().map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max));
         let weight = |row: usize| data.weights().map_or(1.0, |weights| weights[row] / heaviest) / rows.len() as f64;
         let step = BLOCK * (COORDINATES / BLOCK / features.len().max(1)).clamp(1, 16);

@@ -36,6 +36,11 @@ pub struct Tuning {
     /// What a step gains by chance, in rows' noise, since it was placed with the rows that judge it.
     pub step_luck: f64,
 
+    /// The most columns of a sparse table that get grids, each of which takes as much as a dense one.
+    pub frequent_columns: usize,
+    /// The share of the rows in which such a column must have an entry. Two rarer ones would hardly ever meet.
+    pub frequent_share: f64,
+
     /// The most rows that a series is fitted to, in double precision and with dense algebra.
     pub series_rows: usize,
     /// A series with this many times less squared error than a pilot search needs no grids beside it.
@@ -87,6 +92,8 @@ impl Default for Tuning {
             search: opticom_adapt::Tuning::default(),
             dynamics: opticom_dynamics::Tuning::default(),
             work: 1.0,
+            frequent_columns: 64,
+            frequent_share: 0.005,
             rank_share: 0.55,
             magnifying_power: 0.4,
             magnified_inputs: 64,
@@ -121,6 +128,12 @@ impl Default for Tuning {
 
 /// The constants that tell one kind of data from another, or bound a risk. No ablation varies them.
 impl Tuning {
+    /// The entries that a sparse column needs for more than a line.
+    pub(crate) const FEWEST_ENTRIES: usize = 32;
+    /// A sparse column's range is at most this many times its largest entry, so that other units do not widen it.
+    pub(crate) const SHARED_REACH: f64 = 16.0;
+    /// The line of a sparse column takes the room of about this many nodes.
+    pub(crate) const NODES_PER_LINE: usize = 6;
     /// The shares of the work among which the user's validation rows choose. The short ones add a seventh to it.
     pub(crate) const VALIDATED_WORK: [f64; 3] = [1.0 / 64.0, 1.0 / 8.0, 1.0];
     /// The standard errors by which those rows must prefer a shorter search. One wild row alone reaches 1.

@@ -142,7 +142,7 @@ fn solve_directly(monomials: &Monomials, state: &State, factor: &Triangle, right
     let trial = state.judge(|output| {
         let coefficients = factor.solve(&right_sides[output]);
         let dense = monomials.grids(coefficients.iter().map(|lanes| lanes[FINAL]));
-        Solution::Rows(direct::evaluate(monomials, state, &coefficients), Grids { dense, sparse: Vec::new() })
+        Solution::Rows(direct::evaluate(monomials, state, &coefficients), Grids { dense, ..Grids::default() })
     });
     (trial, 1.5 * iterative::cost(monomials.len(), state.rows() * state.outputs.len()))
 }
@@ -157,7 +157,7 @@ fn solve_iteratively(monomials: &Monomials, state: &State, lambda: f64, guesses:
         let dense = monomials.grids(coefficients.iter().map(|lanes| lanes.0[FINAL].into()));
         Solution::Rows(
             iterative::evaluate(variables, state.problem.points, coefficients),
-            Grids { dense, sparse: Vec::new() },
+            Grids { dense, ..Grids::default() },
         )
     });
     (trial, passes as f64 * iterative::cost(monomials.len(), state.rows()))

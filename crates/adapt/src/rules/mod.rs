@@ -144,7 +144,8 @@ mod tests {
         let x = Vec::from_iter((0..2 * rows).map(|_| rng.random::<f32>()));
         let target = Vec::from_iter((0..rows).map(|row| 6.0 * f64::from(x[row] > 0.3 && x[rows + row] > 0.8)));
         let (coordinates, points) = (&[0, 1].map(Coordinate::line), Points::new(&x, rows));
-        let found = find(&Problem { coordinates, points, target: &target, weights: None, groups: None }, rows);
+        let found =
+            find(&Problem { coordinates, points, target: &target, weights: None, groups: None, sparse: None }, rows);
         assert_eq!(found.steps.len(), 2);
         for step in found.steps {
             assert!((step.variance * rows as f64 / 12.0 - 1.0).abs() < 0.01, "{step:?}");

@@ -24,7 +24,14 @@ fn with_state(test: impl Fn(&Search)) {
     let (weights, coordinates) =
         (Vec::from_iter((0..ROWS).map(|row| (1 + row % 3) as f64)), [0, 1].map(Coordinate::line));
     let points = Points::new(&x, ROWS);
-    let problem = Problem { coordinates: &coordinates, points, target: &target, weights: Some(&weights), groups: None };
+    let problem = Problem {
+        coordinates: &coordinates,
+        points,
+        target: &target,
+        weights: Some(&weights),
+        groups: None,
+        sparse: None,
+    };
     let plan = Plan::new(Effort::Default, ROWS, 0);
     let state = State::new(problem, &[Loss::Squared], Split::new(&problem, &plan, 0), &targets, &plan.tuning);
     test(&Search::new(state, &plan, 0, plan.max_nodes, &Progress::new(&plan, &Unwatched)));

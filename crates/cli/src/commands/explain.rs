@@ -55,7 +55,7 @@ impl Explain {
         let table = self.data.as_deref().map(|path| self.read(path, &model)).transpose()?;
         let column = table.as_ref().zip(self.weights.as_ref()).map(|(table, name)| table.column(name)).transpose()?;
         let numbers = |column: &Column| {
-            let weights = column.values.numbers().map(|weights| weights.to_vec());
+            let weights = column.values.to_numbers();
             weights.with_context(|| format!("column {:?} is the weights, and must hold numbers", column.name))
         };
         let weights = column.map(numbers).transpose()?;

@@ -44,6 +44,12 @@ struct Piece {
     bytes_read: u64,
 }
 
+/// What a thread hands to the one that writes.
+enum Work {
+    Done(Piece),
+    Waiting(Batch),
+}
+
 impl Predict {
     pub fn run(self) -> anyhow::Result<()> {
         let model = self.model.load()?;
@@ -60,15 +66,26 @@ impl Predict {
                 reader.keep(reader.position(name)?);
             }
             let size = reader.size().unwrap_or(0);
+            let mut write = |piece: Piece| -> anyhow::Result<()> {
+                if !std::mem::replace(&mut started, true) {
+                    out.write(piece.header.as_bytes())?;
+                }
+                progress.iter().for_each(|progress| progress.progress("predicting", piece.bytes_read, size));
+                remarks.add(&piece.remarks);
+                Ok(out.write(piece.rows.as_bytes())?)
+            };
             reader.batches()?.for_each(
-                |batch| self.piece(&model, &extras, &batch),
-                |piece| {
-                    if !std::mem::replace(&mut started, true) {
-                        out.write(piece.header.as_bytes())?;
-                    }
-                    progress.iter().for_each(|progress| progress.progress("predicting", piece.bytes_read, size));
-                    remarks.add(&piece.remarks);
-                    Ok(out.write(piece.rows.as_bytes())?)
+                |batch| match self.extras.has_one_for_each_input() && batch.table.has_sparse_columns() {
+                    true => Ok(Work::Waiting(batch)),
+                    false => self.piece(&model, &extras, &batch).map(Work::Done),
+                },
+                |done| match done {
+                    Work::Done(piece) => write(piece),
+                    // The output is dense, so it is made a few rows at a time.
+                    Work::Waiting(batch) => batch
+                        .table
+                        .dense_runs()
+                        .try_for_each(|rows| write(self.piece(&model, &extras, &batch.select(&rows))?)),
                 },
             )?;
         }

@@ -9,7 +9,7 @@ mod text;
 
 use opticom_model::{Link, Method, Model, Response};
 
-use crate::explanation::{Explanation, Interaction, LEADING_INPUTS};
+use crate::explanation::{Explanation, InputSummary, Interaction, LEADING_INPUTS};
 use charts::Unit;
 use text::{counted, escape, figure, figures, number, percent, section};
 
@@ -45,10 +45,14 @@ pub fn html_report(model: &Model, explanation: &Explanation) -> String {
     )
 }
 
+fn matters(input: &InputSummary) -> bool {
+    input.importance > 0.0 || input.sobol_total > 0.0
+}
+
 /// The positions of the inputs that matter, the most important first.
 fn ranked(explanation: &Explanation) -> Vec<usize> {
     let mut ranked: Vec<usize> = (0..explanation.inputs.len()).collect();
-    ranked.retain(|&input| explanation.inputs[input].importance > 0.0 || explanation.inputs[input].sobol_total > 0.0);
+    ranked.retain(|&input| matters(&explanation.inputs[input]));
     ranked.sort_by(|&a, &b| explanation.inputs[b].importance.total_cmp(&explanation.inputs[a].importance));
     ranked
 }
@@ -107,7 +111,7 @@ fn importances(explanation: &Explanation, ranked: &[usize]) -> String {
         ranked.iter().take(LEADING_INPUTS).map(row).collect::<String>()
     );
     let rest = ranked.get(LEADING_INPUTS..).unwrap_or_default();
-    let unused: Vec<usize> = (0..inputs.len()).filter(|input| !ranked.contains(input)).collect();
+    let unused: Vec<usize> = (0..inputs.len()).filter(|&input| !matters(&inputs[input])).collect();
     for (title, listed) in [("Less important", rest), ("Not used", &unused)] {
         let mut names: Vec<_> = listed.iter().take(30).map(|&input| escape(&inputs[input].name)).collect();
         names.extend((listed.len() > names.len()).then(|| format!("and {} more", listed.len() - names.len())));

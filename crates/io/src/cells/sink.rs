@@ -1,7 +1,7 @@
 //! Where a block pours the cells of one column.
 
 use foldhash::HashMap;
-use opticom_table::{Labels, Values};
+use opticom_table::{Labels, Sparse, Values};
 
 use super::unit::{Quantity, is_same_unit};
 use super::{Missing, Reading, Rule, Survey, parse_flag, parse_number};
@@ -31,6 +31,23 @@ pub(crate) struct Sink<'a> {
     numbers: Vec<f64>,
     /// Boxed, so that the sinks of a wide row of numbers fit in the cache.
     labels: Option<Box<LabelSink>>,
+    /// Set if the column stays sparse.
+    gaps: Option<Box<Gaps>>,
+}
+
+/// The cells that a sparse column leaves out.
+#[derive(Debug, Default)]
+struct Gaps {
+    count: usize,
+    /// The row of each number that came before the last of them.
+    rows: Vec<u32>,
+}
+
+impl Gaps {
+    /// Gives their rows to the first so many numbers.
+    fn place(&mut self, numbers: usize) {
+        self.rows.extend((self.rows.len()..numbers).map(|position| (position + self.count) as u32));
+    }
 }
 
 #[derive(Debug, Default)]
@@ -60,7 +77,7 @@ impl LabelSink {
 
 impl<'a> Sink<'a> {
     pub fn new(reading: &'a Reading, missing: &'a Missing) -> Self {
-        Self { rule: reading.rule, reading, survey: None, missing, numbers: Vec::new(), labels: None }
+        Self { rule: reading.rule, reading, survey: None, missing, numbers: Vec::new(), labels: None, gaps: None }
     }
 
     /// Whether cells would be thrown away.
@@ -73,9 +90,18 @@ impl<'a> Sink<'a> {
         (self.numbers, self.labels) = (Vec::new(), None);
     }
 
+    /// Makes a column of numbers store only the cells that are pushed one by one.
+    pub fn keep_sparse(&mut self) {
+        self.gaps = matches!(self.rule, Rule::Numbers { .. } | Rule::Blank).then(Box::default);
+    }
+
     /// Takes the cells that a sparse format has left out.
     pub fn push_zeros(&mut self, count: usize) -> Result<(), Cause> {
         match self.rule {
+            _ if let Some(gaps) = &mut self.gaps => {
+                gaps.place(self.numbers.len());
+                gaps.count += count;
+            }
             Rule::Numbers { .. } => self.numbers.resize(self.numbers.len() + count, 0.0),
             _ if self.is_idle() => {}
             _ => (0..count).try_for_each(|_| self.push(b"0"))?,
@@ -85,6 +111,7 @@ impl<'a> Sink<'a> {
 
     pub fn reserve(&mut self, rows: usize) {
         match self.rule {
+            _ if self.gaps.is_some() => {}
             Rule::Numbers { .. } | Rule::Times { .. } => self.numbers.reserve(rows),
             Rule::Labels | Rule::Text => self.labels.get_or_insert_default().labels.codes.reserve(rows),
             Rule::Skip | Rule::Blank | Rule::Refused(_) => {}
@@ -161,6 +188,14 @@ impl<'a> Sink<'a> {
     pub fn finish(mut self, rows: usize) -> Option<Values<'static>> {
         match self.rule {
             Rule::Skip => None,
+            _ if let Some(gaps) = &mut self.gaps => {
+                let mut fill = [if self.rule == Rule::Blank { f64::NAN } else { 0.0 }];
+                gaps.place(self.numbers.len());
+                [&mut self.numbers[..], &mut fill].into_iter().for_each(|own| self.missing.blank_numbers(own));
+                Some(Values::Sparse(
+                    Sparse::new(rows, &gaps.rows, &self.numbers).expect("the rows rise").with_fill(fill[0]),
+                ))
+            }
             Rule::Blank => Some(Values::from(vec![f64::NAN; rows])),
             Rule::Numbers { .. } => {
                 self.missing.blank_numbers(&mut self.numbers);

@@ -1,12 +1,19 @@
 //! LIBSVM: each line has a target and then `index:value` pairs. Index i is the column `xi`, and an absent entry is 0.
+//!
+//! The columns of a wide file stay sparse.
 
 use std::ops::Range;
 
-use super::{Block, Declared, Opened, Poured, sparse};
+use opticom_table::MOST_DENSE_COLUMNS;
+
+use super::{Block, Blocks, Declared, Opened, Poured, sparse};
 use crate::cells::Sink;
-use crate::limits::Consumed;
+use crate::limits::{Consumed, SPARSE_COLUMNS};
 use crate::text::{Lines, Text};
 use crate::{Cause, ReadError, Want, limits};
+
+/// The bytes of text that repay what a batch spends on each sparse column.
+const BYTES_PER_COLUMN: usize = 128;
 
 /// Whether the first lines can only be LIBSVM. Times of day after a number, as in `7 10:30`, are not.
 pub(super) fn is_libsvm(head: &[u8]) -> bool {
@@ -41,19 +48,38 @@ pub(super) fn open(
                     let index = entry.map_err(|cause| cause.at(number))?.0;
                     (start, end) = (start.min(index), end.max(index.saturating_add(1)));
                 }
-                limits::check_columns(end - start).map_err(|cause| cause.at(number))?;
+                limits::check_columns_within(end - start, SPARSE_COLUMNS).map_err(|cause| cause.at(number))?;
             }
             bytes += text.bytes.len() as u64;
-            Ok(consumed.check_rows(bytes, text.first_line + text.lines as u64, end - start)?)
+            Ok(consumed.check_rows(
+                bytes,
+                text.first_line + text.lines as u64,
+                (end - start).min(MOST_DENSE_COLUMNS),
+            )?)
         })?;
     }
-    limits::check_columns(end - start)?;
+    limits::check_columns_within(end - start, SPARSE_COLUMNS)?;
     let names: Vec<String> = (start..end).map(|index| format!("x{index}")).chain(["y".to_owned()]).collect();
-    let (declared, blocks) = (
-        vec![Declared::Type(Want::Numbers); names.len()],
-        sparse::blocks(lines, names.len(), move |text| Rows(text, start)),
-    );
+    let blocks = match end - start {
+        ..=MOST_DENSE_COLUMNS => sparse::blocks(lines, names.len(), move |text| Rows(vec![text], start)),
+        columns => long_blocks(lines, columns * BYTES_PER_COLUMN, start),
+    };
+    let declared = vec![Declared::Type(Want::Numbers); names.len()];
     Ok(Opened { indices: Some(start..end), ..Opened::new(names, declared, blocks) })
+}
+
+/// Blocks of at least so many bytes, but for the last.
+fn long_blocks(mut lines: Lines, bytes: usize, start: usize) -> Blocks {
+    let mut next = move || {
+        let mut rows = Rows(Vec::new(), start);
+        while rows.bytes() < bytes
+            && let Some(text) = lines.next(<[u8]>::len)?
+        {
+            rows.0.push(text);
+        }
+        Ok((!rows.0.is_empty()).then(|| Box::new(rows) as _))
+    };
+    Box::new(std::iter::from_fn(move || next().transpose()))
 }
 
 /// An index and its value.
@@ -74,15 +100,19 @@ fn split(line: &[u8]) -> (Option<&[u8]>, impl Iterator<Item = Result<Entry<'_>, 
 }
 
 /// Some lines, and the first index of their file.
-struct Rows(Text, usize);
+struct Rows(Vec<Text>, usize);
 
 impl Block for Rows {
     fn pour(&self, sinks: &mut [Sink]) -> Result<Poured, ReadError> {
         let (mut poured, target_column) = (Poured::default(), sinks.len() - 1);
         // The rows that each sink has got.
         let mut filled = vec![0; sinks.len()];
-        sinks.iter_mut().for_each(|sink| sink.reserve(self.0.lines));
-        for (line, number) in self.0.lines() {
+        if target_column > MOST_DENSE_COLUMNS {
+            sinks[..target_column].iter_mut().for_each(Sink::keep_sparse);
+        }
+        let rows = self.rows();
+        sinks.iter_mut().for_each(|sink| sink.reserve(rows));
+        for (line, number) in self.0.iter().flat_map(Text::lines) {
             let (target, entries) = split(line);
             let mut entries = entries.peekable();
             if target.is_none() && entries.peek().is_none() {
@@ -113,16 +143,16 @@ impl Block for Rows {
             poured.add_row(number);
         }
         for (column, (sink, filled)) in sinks.iter_mut().zip(filled).enumerate() {
-            sink.push_zeros(poured.rows - filled).map_err(|cause| cause.in_cell(self.0.first_line, column))?;
+            sink.push_zeros(poured.rows - filled).map_err(|cause| cause.in_cell(self.0[0].first_line, column))?;
         }
         Ok(poured)
     }
 
     fn bytes(&self) -> usize {
-        self.0.bytes.len()
+        self.0.iter().map(|text| text.bytes.len()).sum()
     }
 
     fn rows(&self) -> usize {
-        self.0.lines
+        self.0.iter().map(|text| text.lines).sum()
     }
 }

@@ -17,7 +17,7 @@ mod xlsx;
 
 use std::ops::Range;
 
-use opticom_table::RowLines;
+use opticom_table::{MOST_DENSE_COLUMNS, RowLines};
 
 use self::guard::guarded;
 use crate::cells::{Pattern, Sink, Spelling};
@@ -149,7 +149,7 @@ impl Opened {
             None => bounded(
                 std::mem::replace(&mut self.blocks, Box::new(std::iter::empty())),
                 self.consumed.clone(),
-                stored.len(),
+                if self.indices.is_some() { stored.len().min(MOST_DENSE_COLUMNS) } else { stored.len() },
             ),
         };
         self.blocks = constants::with_constants(blocks, self.constants.clone());

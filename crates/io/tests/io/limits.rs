@@ -9,7 +9,7 @@ fn columns_are_limited() {
     let row = |columns| vec!["1"; columns].join(",") + "\n";
     assert_eq!(try_read("t.csv", row(COLUMNS).repeat(2)).unwrap().columns().len(), COLUMNS);
     assert_refused("t.csv", row(COLUMNS + 1), "t.csv:1: the table has more than 100000 columns");
-    assert_refused("t.libsvm", "1 1:1\n1 4000000000:1\n", "t.libsvm:2: the table has more than 100000 columns");
+    assert_refused("t.libsvm", "1 1:1\n1 4000000000:1\n", "t.libsvm:2: the table has more than 2097152 columns");
 }
 
 #[test]
@@ -24,7 +24,18 @@ fn rows_are_limited_in_length() {
 
 #[test]
 fn sparse_files_are_limited_in_what_they_unfold_to() {
-    assert_refused("t.libsvm", "1 100000:1\n".repeat(100_000), "t.libsvm: the file has more than 500 million cells");
+    let header = String::from_iter((0..10_000).map(|column| format!("@attribute a{column} numeric\n")));
+    let arff = format!("@relation r\n{header}@data\n{}", "{7 1}\n".repeat(200_000));
+    assert_refused("t.arff", arff, "t.arff: the file has more than 500 million cells");
+}
+
+#[test]
+fn a_wide_libsvm_file_does_not_unfold() {
+    let table = try_read("t.libsvm", "1 7:2 1000:1\n2 1000:3\n".repeat(300_000)).unwrap();
+    let entries = |column: usize| Vec::from_iter(table.columns()[column].values.sparse().unwrap().entries());
+    assert!(entries(6).into_iter().eq((0..600_000).step_by(2).map(|row| (row, 2.0))));
+    assert!(entries(999).into_iter().eq((0..600_000).zip([1.0, 3.0].into_iter().cycle())));
+    assert_eq!((entries(0), table.columns()[1000].values.numbers().unwrap().sum()), (Vec::new(), 900_000.0));
 }
 
 #[cfg(feature = "zstd")]

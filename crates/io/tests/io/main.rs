@@ -31,6 +31,7 @@ fn shown(table: &Table) -> Vec<String> {
         }
         Values::Numeric(numbers) | Values::Time(numbers) if numbers[row].is_nan() => "_".to_owned(),
         Values::Numeric(numbers) => numbers[row].to_string(),
+        Values::Sparse(sparse) => sparse.get(row).to_string(),
         Values::Time(seconds) => format!("[{}]", format_time(seconds[row])),
     };
     let cells = |values| (0..table.rows()).map(|row| cell(values, row)).collect::<Vec<_>>().join(" ");

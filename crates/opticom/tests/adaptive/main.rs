@@ -14,6 +14,7 @@ mod repeatable;
 mod several;
 mod shapes;
 mod smooth;
+mod sparse;
 mod validated;
 
 use opticom::{Column, DataError, Dataset, Model, Options, Roles, Table};

@@ -73,6 +73,7 @@ pub(crate) fn spread(
             target: &sizes,
             weights: Some(&weights),
             groups: groups.as_deref(),
+            sparse: None,
         };
         let (scale, logarithms) = log_sizes(&problem, &plan, options.tuning.variance_power)?;
         let size = |i: usize| ((2.0 * logarithms[i]).exp() + (inflation(rows[i]).powi(2) - 1.0)).sqrt();
@@ -150,7 +151,7 @@ fn features(model: &ModelParts, mut predictions: Vec<f64>) -> Result<Vec<(Featur
             .collect(),
     };
     let mut features = Vec::from_iter(ranked(model.inputs.len(), &predictions, false)?);
-    for input in inputs.into_iter().take(INPUTS) {
+    for input in inputs.into_iter().filter(|&input| is_spread_out(&model.inputs[input])).take(INPUTS) {
         let Input { kind, missing_share, .. } = &model.inputs[input];
         features.extend(match kind {
             InputKind::Numeric(numeric) => ranked(input, &numeric.quantiles, *missing_share > 0.0)?,
@@ -166,6 +167,11 @@ fn features(model: &ModelParts, mut predictions: Vec<f64>) -> Result<Vec<(Featur
         .zip(0..)
         .map(|((feature, axis), position)| (feature, Coordinate::new(position, axis)))
         .collect())
+}
+
+/// Whether an input could have a feature. Most of a sparse table's have one value at every quantile.
+fn is_spread_out(input: &Input) -> bool {
+    input.missing_share > 0.0 || input.numeric().is_none_or(|own| own.quantiles.first() != own.quantiles.last())
 }
 
 /// A new score falls below the k-th of n with probability k / (n + 1). Ranks are kept densely in the tails.

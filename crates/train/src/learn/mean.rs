@@ -10,7 +10,7 @@ use crate::prepare::Views;
 use crate::size::Allowance;
 use crate::{Dataset, Error, Monitor, Options, Tuning};
 
-/// The best pilot. It leaves the steps among the `views` if they are in it. A fast fit only has time to try a log link.
+/// The best pilot. It leaves the steps among the `views` if they are in it. A fast fit and a sparse table only try a log link.
 pub(crate) fn pilot(
     views: &mut Views,
     (inputs, data): (&[Input], &Dataset),
@@ -19,7 +19,7 @@ pub(crate) fn pilot(
     monitor: &dyn Monitor,
 ) -> Result<Option<Pilot>, Error> {
     let (tuning, problem) = (&options.tuning, views.problem(data));
-    if options.effort == Effort::Fast {
+    if options.effort == Effort::Fast || problem.sparse.is_some() {
         return link::may_log(&problem, tuning).then(|| link::of_mean(&problem, plan, tuning, monitor)).transpose();
     }
     let (smooth, found) = rayon::join(

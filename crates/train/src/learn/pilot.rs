@@ -34,7 +34,8 @@ impl Pilot {
         tuning: &Tuning,
         monitor: &dyn Monitor,
     ) -> Result<Self, Error> {
-        let rows = folds::sample(problem.target.len(), tuning.pilot_rows);
+        // A sample would have next to no entries of a sparse column.
+        let rows = folds::sample(problem.target.len(), problem.sparse.map_or(tuning.pilot_rows, |_| usize::MAX));
         let of_coordinate = |t: usize| rows.iter().map(move |&row| problem.points.coordinate(t)[row]);
         let points = Vec::from_iter((0..problem.coordinates.len()).flat_map(of_coordinate));
         let pick = |values: &[f64]| Vec::from_iter(rows.iter().map(|&row| values[row]));
@@ -74,6 +75,10 @@ impl Pilot {
         if !(full.fits[0].stopped && is_usable) || score(problem, &full).mse() <= self.score.mse() {
             return full;
         }
+        self.learned.fits[0].stopped = true;
+        if self.is_whole {
+            return self.learned;
+        }
         // The rows outside its sample are held out too.
         let (fit, rows) = (&mut self.learned.fits[0], problem.target.len());
         let value = |row: usize| fit.offset + fit.grids.value_at(|t| problem.points.coordinate(t)[row].into());
@@ -81,7 +86,7 @@ impl Pilot {
         for (i, row) in folds::sample(rows, tuning.pilot_rows).into_iter().enumerate() {
             (held_out[row], audited[row]) = (fit.held_out[i], fit.audited[i]);
         }
-        (fit.held_out, fit.audited, fit.stopped) = (held_out, audited, true);
+        (fit.held_out, fit.audited) = (held_out, audited);
         self.learned
     }
 }

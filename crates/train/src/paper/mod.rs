@@ -39,6 +39,9 @@ pub(crate) fn fit_sample(
     match (&sample.data.classes, &sample.data.exposure) {
         (Some(_), _) => return Err(OptionsError::OnlySquares("classes need").into()),
         (_, Some(_)) => return Err(OptionsError::OnlySquares("an exposure needs").into()),
+        _ if sample.data.inputs.has_sparse_columns() => {
+            return Err(OptionsError::Loss("the paper's methods cannot fit so many sparse columns").into());
+        }
         _ => {}
     }
     let all = chunks.zip(sample.population.as_ref()).map(|(chunks, population)| Streamed {

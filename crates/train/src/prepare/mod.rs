@@ -5,6 +5,7 @@ mod codes;
 mod curve;
 mod cycles;
 mod replicates;
+pub(crate) mod sparse;
 mod steps;
 pub(crate) mod variables;
 mod views;
@@ -104,7 +105,9 @@ impl Prepared {
         };
         let heaviest = data.weights().map_or(1.0, limit);
         notes.extend(data.weights().and_then(|own| weights::note(own, heaviest)));
-        let may_replicate = relation == Relation::Independent && !options.independent;
+        // A few dense columns cannot tell which sparse rows are near each other.
+        let may_replicate =
+            relation == Relation::Independent && !options.independent && !data.inputs.has_sparse_columns();
         let lattice = sample.population.as_ref().filter(|_| may_replicate);
         let lattice = lattice.and_then(|all| Lattice::of(&data.inputs, &all.coded(data), tuning));
         let classes = sample.population.as_ref().map(|all| Classes::new(all, relation, lattice.is_some(), options));
@@ -134,6 +137,8 @@ impl Prepared {
         };
         notes.extend(codes.notes());
         let data = Dataset::from_checked(parts);
-        Self { inputs: sample.describe(&data), data, codes, rules, relation, notes }
+        let mut inputs = sample.describe(&data);
+        sparse::share_range(&mut inputs, &data.inputs);
+        Self { inputs, data, codes, rules, relation, notes }
     }
 }

@@ -25,8 +25,11 @@ const SAMPLE: usize = 512;
 /// Sorts the rows, so that their order in the file changes nothing, and merges copies. Returns the rows that remain,
 /// and how many each stands for.
 pub(super) fn distinct(data: &Dataset, mut rows: Vec<usize>, options: &Options) -> (Vec<usize>, Vec<usize>) {
+    let dense = Vec::from_iter(data.inputs.columns().iter().filter(|own| own.values.sparse().is_none()));
+    let keys = super::sparse::row_keys(&data.inputs);
     let compare = |&a: &usize, &b: &usize| {
-        let cells = data.inputs.columns().iter().map(|column| compare_cells(&column.values, a, b));
+        let cells =
+            dense.iter().map(|column| compare_cells(&column.values, a, b)).chain([keys.get(a).cmp(&keys.get(b))]);
         let weights = data.weights().map(|weights| weights[a].total_cmp(&weights[b]));
         let exposures = data.exposure.as_ref().map(|own| own.values[a].total_cmp(&own.values[b]));
         let mut orders =
@@ -41,7 +44,7 @@ pub(super) fn distinct(data: &Dataset, mut rows: Vec<usize>, options: &Options) 
         let firsts = data.inputs.select(&Vec::from_iter(thinned(&copies, copies.len(), SAMPLE).map(|own| own[0])));
         !Coordinates::new(&firsts).may_coincide(0.0, copies.len())
     };
-    if copies.len() == rows.len() || !(is_repeated_whole || are_copies()) {
+    if copies.len() == rows.len() || !(is_repeated_whole || !keys.is_empty() || are_copies()) {
         return (rows.clone(), vec![1; rows.len()]);
     }
     let merged = |own: &&[usize]| match is_repeated_whole || own.len() <= options.tuning.replicates {
@@ -55,6 +58,7 @@ fn compare_cells(values: &Values, a: usize, b: usize) -> Ordering {
     match values {
         Values::Numeric(x) | Values::Time(x) => x[a].partial_cmp(&x[b]).unwrap_or(x[a].is_nan().cmp(&x[b].is_nan())),
         Values::Categorical(labels) => labels.get(a).cmp(&labels.get(b)),
+        Values::Sparse(x) => x.get(a).total_cmp(&x.get(b)),
     }
 }
 
@@ -139,7 +143,8 @@ impl Coordinates {
                     .map(|&code| ranks.get(code as usize).map_or(-2.0, |&rank| 2.0 * rank as f32))
                     .collect()
             }
-            Values::Numeric(x) | Values::Time(x) => {
+            values => {
+                let x = &values.to_numbers().unwrap_or_default();
                 let mut sample = Vec::from_iter(thinned(x, rows, SAMPLE).copied().filter(|x| !x.is_nan()));
                 sample.sort_unstable_by(f64::total_cmp);
                 sample.dedup();

@@ -1,13 +1,13 @@
 //! The coordinates that the search may use: a few views of each input.
 
 use opticom_adapt::rules::{self, Found};
-use opticom_adapt::{Constraint, Coordinate, Problem, Role};
+use opticom_adapt::{Constraint, Coordinate, Problem, Role, SparseColumns};
 use opticom_grid::{Axis, BLOCK, Points};
 use opticom_model::{CategoricalInput, Feature, Input, InputKind, InvalidModel, NumericInput, Rows, Warp};
 use rayon::prelude::*;
 
 use super::curve::Curve;
-use super::{cycles, steps};
+use super::{cycles, sparse, steps};
 use crate::goal::Goal;
 use crate::{Dataset, Error, Tuning};
 
@@ -22,6 +22,8 @@ pub(crate) struct Views {
     features: Vec<Feature>,
     coordinates: Vec<Coordinate>,
     points: Vec<f32>,
+    /// The lines of a sparse table, whose features follow all others.
+    lines: (Option<SparseColumns>, Vec<Feature>),
     /// The squared error that new rows will have because the places of the steps are not known exactly.
     pub variance_at_steps: f64,
 }
@@ -38,7 +40,8 @@ impl Views {
         tuning: &Tuning,
         [magnify, margins]: [bool; 2],
     ) -> Result<Self, Error> {
-        let varying: Vec<(usize, &Input)> = inputs.iter().enumerate().filter(|(_, input)| varies(input)).collect();
+        let is_dense = |position: usize| data.inputs.columns()[position].values.sparse().is_none();
+        let varying = Vec::from_iter(inputs.iter().enumerate().filter(|&(at, input)| is_dense(at) && varies(input)));
         let magnify = magnify && varying.len() <= tuning.magnified_inputs;
         let (mut views, rows) = (Self::default(), Rows::new(inputs, &data.inputs)?);
         let cells = |position| rows.column(position, 0..rows.len());
@@ -72,6 +75,12 @@ impl Views {
         }
         views.points = points(&views.features, rows.len(), |row, input| rows.get(row, input));
         Ok(views)
+    }
+
+    /// Gives a line to up to so many columns of a sparse table.
+    pub fn add_lines(&mut self, inputs: &[Input], data: &Dataset, goal: &Goal, most: usize) -> Result<(), Error> {
+        self.lines = sparse::lines(inputs, &data.inputs, goal, most)?;
+        Ok(())
     }
 
     /// Where the target jumps, among about so many rows. Cycles have no steps.
@@ -115,12 +124,13 @@ impl Views {
             target: &data.target,
             weights: data.weights(),
             groups: data.groups.as_deref(),
+            sparse: self.lines.0.as_ref(),
         }
     }
 
     /// One for each coordinate.
     pub fn into_features(self) -> Vec<Feature> {
-        self.features
+        self.features.into_iter().chain(self.lines.1).collect()
     }
 
     /// A missing label is one more label, or unseen if training had none.

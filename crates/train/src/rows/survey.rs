@@ -95,6 +95,7 @@ impl Survey {
                     Values::Numeric(x) | Values::Time(x) => {
                         x.slice(s![rows.clone()]).iter().for_each(|&x| cells.push(x))
                     }
+                    Values::Sparse(x) => x.append_to(rows.clone(), &mut cells),
                     Values::Categorical(labels) => cells.extend(
                         labels.codes[rows.clone()].iter().map(|&code| *codes.get(code as usize).unwrap_or(&f64::NAN)),
                     ),
