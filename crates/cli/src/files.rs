@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use opticom::io::Shards;
-use opticom::{Dataset, Model, Monitor, ReadOptions, Roles, Source, TableReader};
+use opticom::{Model, ReadOptions, Source, TableReader};
 
 use crate::advice::advice;
 use crate::args::{DataArgs, ModelArgs};
@@ -18,11 +18,6 @@ impl ModelArgs {
         let model = load_model(&self.path)?;
         Ok(if let Some(rule) = self.extrapolate { model.with_extrapolation(rule) } else { model })
     }
-}
-
-pub(crate) fn read_dataset(data: &DataArgs, roles: &Roles, monitor: &dyn Monitor) -> anyhow::Result<Dataset<'static>> {
-    let reader = noted(TableReader::open(&Source::from(&data.path), &data.options())?);
-    Ok(Dataset::from_reader(reader, roles, monitor)?)
 }
 
 /// A table to predict from.

@@ -2,7 +2,7 @@
 
 use std::iter::Peekable;
 
-use opticom_table::{Column, ColumnTotals, Table, TableBuilder};
+use opticom_table::{Column, ColumnTotals, History, Lags, Table, TableBuilder};
 use rayon::prelude::*;
 
 use crate::cells::{Missing, Reading, Rule, Sink};
@@ -24,6 +24,7 @@ pub struct Batches {
     opened: Opened,
     plan: Plan,
     whole: bool,
+    history: Option<History>,
     listener: Listener,
 }
 
@@ -47,7 +48,7 @@ enum Parsed<T> {
 
 impl Batches {
     pub(crate) fn new(file: String, size: u64, opened: Opened, plan: Plan, whole: bool, listener: Listener) -> Self {
-        Self { file, size, opened, plan, whole, listener }
+        Self { file, size, opened, plan, whole, history: None, listener }
     }
 
     pub(crate) fn file(&self) -> &str {
@@ -57,11 +58,25 @@ impl Batches {
     /// Runs `work` on each batch, on the current thread pool, and hands the results to `consume` in order.
     /// There is always at least one batch. The first error in the file's order ends it.
     pub fn for_each<T: Send, E: From<ReadError> + Send>(
-        self,
+        mut self,
         work: impl Fn(Batch) -> Result<T, E> + Sync,
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        if self.whole { consume(work(self.joined(|_| ())?)?) } else { self.stream(work, consume) }
+        let Some(mut history) = self.history.take() else {
+            return if self.whole { consume(work(self.joined(|_| ())?)?) } else { self.stream(work, consume) };
+        };
+        let file = self.file.clone();
+        self.stream(Ok, |batch: Batch| {
+            let (table, _) = history.extend(batch.table).map_err(|error| ReadError::from(error).in_file(&file, &[]))?;
+            consume(work(Batch { table, ..batch })?)
+        })
+    }
+
+    /// Gives each batch of [`Self::for_each`] one more column for each of a model's lags, so that the rows need not come
+    /// as one batch. The work on them then takes turns.
+    #[must_use]
+    pub fn with_lags(self, lags: &Lags) -> Self {
+        Self { history: (!lags.terms.is_empty()).then(|| History::new(lags.clone())), ..self }
     }
 
     fn stream<T: Send, E: From<ReadError> + Send>(

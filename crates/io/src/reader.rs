@@ -198,7 +198,7 @@ impl TableReader {
     }
 
     /// Wants each of a model's inputs, with the type that it had in training. Those that it never reads are not parsed.
-    /// A model with lags gets all rows in one batch.
+    /// A model with lags gets all rows in one batch, unless the batches [build its lags](Batches::with_lags).
     pub fn want_inputs<'m>(&mut self, model: impl Into<ExpectedColumns<'m>>) -> Result<(), ReadError> {
         let ExpectedColumns { mut inputs, targets, exposure, lags, precedents } = model.into();
         self.follow(precedents);

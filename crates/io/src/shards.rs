@@ -130,6 +130,11 @@ impl Shards {
         }
     }
 
+    /// Whether none of them is a pipe.
+    pub fn can_be_read_again(&self) -> bool {
+        self.shards.iter().all(|shard| shard.source.size().is_some())
+    }
+
     /// Shows `take` the rows in order, while other threads parse. `note` is told what a reader skipped or assumed.
     pub fn read<E: From<ReadError> + From<DataInFile> + From<DataError> + Send>(
         &self,

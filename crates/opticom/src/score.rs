@@ -61,7 +61,7 @@ pub fn score_file(
     let mut total = Score::default();
     let work =
         |batch: Batch| Ok((score_against(model, &batch.table, &targets, weights).map_err(in_file)?, batch.bytes_read));
-    reader.batches()?.for_each(work, |(score, bytes_read)| {
+    reader.batches()?.with_lags(&model.lags).for_each(work, |(score, bytes_read)| {
         monitor.progress("scoring", bytes_read, size);
         total.merge(&score);
         Ok::<_, Error>(())

@@ -103,10 +103,15 @@ impl<'a> Dataset<'a> {
         if table.should_stay_sparse() {
             return Err(LagError::Sparse.into());
         }
-        let Lagged { table, roles, mut lags, skipped } = Lagged::new(&table.into_dense(), roles, ranges)?;
-        let data = Self::with_roles(table, &roles, Extent::Whole)?;
-        lags.terms.retain(|lag| data.skipped_columns.iter().all(|column| column.name != lag.name()));
-        Ok(Self(DatasetParts { lags, skipped_columns: [&skipped[..], &data.skipped_columns].concat(), ..data.0 }))
+        let Lagged { table, roles, lags, skipped } = Lagged::new(&table.into_dense(), roles, ranges)?;
+        Ok(Self::with_roles(table, &roles, Extent::Whole)?.having_lags(lags, &skipped))
+    }
+
+    /// Records which inputs are lags, and which columns were `skipped` when those were built.
+    #[must_use]
+    pub fn having_lags(self, mut lags: Lags, skipped: &[SkippedColumn]) -> Self {
+        lags.terms.retain(|lag| self.skipped_columns.iter().all(|column| column.name != lag.name()));
+        Self(DatasetParts { lags, skipped_columns: [skipped, &self.skipped_columns].concat(), ..self.0 })
     }
 
     /// [`Self::from_table`] with one role for each column.
@@ -377,8 +382,10 @@ fn number_groups(values: Values) -> Vec<u32> {
     }
 }
 
+/// The number that every [part](Extent::Part) gives to each row's group.
+///
 /// Letter case is ignored, because a part cannot tell where it matters, and joining two groups leaks nothing.
-fn hash_groups(values: Values) -> Vec<u32> {
+pub fn hash_groups(values: Values) -> Vec<u32> {
     fn hash(key: impl Hash) -> u32 {
         let mut hasher = DefaultHasher::new();
         key.hash(&mut hasher);

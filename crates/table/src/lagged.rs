@@ -68,7 +68,7 @@ impl Lagged {
     }
 }
 
-fn shifted(values: &Values, runs: &Runs, steps: usize) -> Values<'static> {
+pub(crate) fn shifted(values: &Values, runs: &Runs, steps: usize) -> Values<'static> {
     match values {
         Values::Numeric(numbers) => runs.shift(steps, f64::NAN, |row| numbers[row]).into(),
         Values::Time(seconds) => Values::Time(Array1::from(runs.shift(steps, f64::NAN, |row| seconds[row])).into()),

@@ -55,6 +55,7 @@ pub use validation::{Validation, fit_validated};
 /// A scheduler settles a [`Schema`](stream::Schema) on some rows, and merges the [`Survey`](stream::Survey)s of all
 /// parts. It then implements [`Source`](stream::Source), and calls [`train`](stream::train).
 pub mod stream {
+    pub use crate::cross_validate::{Take, cross_validate_in_passes};
     pub use crate::draft::Draft;
     pub use crate::local::run_on_survey;
     pub use crate::pipeline::{Source, Task, train};

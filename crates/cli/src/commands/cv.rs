@@ -1,8 +1,10 @@
 //! `opticom cv`
 
 use opticom::Folds;
+use opticom::stream::{Data, Shards};
 
 use super::score::{cell, each_target, figures, score_json};
+use crate::advice::advice;
 use crate::args::{DataArgs, FitArgs};
 use crate::progress::Progress;
 use crate::{files, output};
@@ -28,18 +30,18 @@ impl Cv {
     pub fn run(self) -> anyhow::Result<()> {
         let (options, progress) = (self.fit.options(&self.data.options())?, Progress::new());
         let folds = Folds { count: self.folds as usize, repeats: self.repeats as usize };
-        let data = files::read_dataset(&self.data, &self.fit.roles(), &progress)?;
-        let result = opticom::cross_validate_watched(&data, &options, folds, &progress)?;
+        let shards = Shards::new([&self.data.path], self.data.options())?.advising(advice);
+        let data = Data::read(shards, &self.fit.roles(), &options, &progress, files::tell_note)?;
+        let result = data.cross_validate(&options, folds, &progress)?;
         drop(progress);
-        for skipped in data.skipped_columns() {
+        for skipped in &result.skipped_columns {
             output::tell("note", format_args!("skipped column {:?}: {}", skipped.name, skipped.reason));
         }
         result.notes.iter().for_each(|note| output::tell("note", note));
-        let further = data.further_targets.iter().map(|own| own.name.as_str());
-        let targets = Vec::from_iter([data.target_name()].into_iter().chain(further));
+        let targets = Vec::from_iter(result.targets.iter().map(String::as_str));
         if self.json {
             let mut json = score_json(&result.pooled, &targets);
-            json["target"] = data.target_name().into();
+            json["target"] = targets[0].into();
             json["folds"] = result.folds.iter().map(|score| score_json(score, &targets)).collect();
             return output::print_json(&json);
         }

@@ -91,10 +91,9 @@ impl Explain {
         if let Some(name) = &self.weights {
             reader.want(reader.position(name)?, Want::Numbers);
         }
-        // Lags are built from neighbouring rows, which a sample would tear apart.
-        let most = if model.lags.terms.is_empty() { MOST_CELLS / (model.inputs.len() + 1) } else { usize::MAX };
+        let most = MOST_CELLS / (model.inputs.len() + 1);
         let (table, rows) = sample_with_lines(
-            reader.batches()?,
+            reader.batches()?.with_lags(&model.lags),
             most.max(2 * FEWEST_ROWS).saturating_add(self.lines.len()),
             &self.lines,
             self.seed,

@@ -74,7 +74,7 @@ impl Predict {
                 remarks.add(&piece.remarks);
                 Ok(out.write(piece.rows.as_bytes())?)
             };
-            reader.batches()?.for_each(
+            reader.batches()?.with_lags(&model.lags).for_each(
                 |batch| match self.extras.has_one_for_each_input() && batch.table.has_sparse_columns() {
                     true => Ok(Work::Waiting(batch)),
                     false => self.piece(&model, &extras, &batch).map(Work::Done),

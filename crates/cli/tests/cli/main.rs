@@ -2,6 +2,7 @@
 
 mod commands;
 mod explaining;
+mod large;
 mod learning;
 mod reading;
 mod safety;

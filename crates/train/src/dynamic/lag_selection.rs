@@ -8,15 +8,24 @@ use crate::describe::describe;
 use crate::goal::Goal;
 use crate::{Dataset, DatasetParts, Effort, Error, Model, Monitor, Options, Table, Tuning, local};
 
+/// Fits all rows of a longer record, on the inputs that a table has.
+pub(crate) type LastFit<'a> = &'a dyn Fn(&Table, &Options) -> Result<Model, Error>;
+
 /// The adaptive method on the inputs that help. The others stay in the model, unused, unless its size is limited.
-pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Model, Error> {
+pub(crate) fn fit(
+    data: &Dataset,
+    options: &Options,
+    monitor: &dyn Monitor,
+    last: Option<LastFit>,
+) -> Result<Model, Error> {
     let monotone = Goal::new(data, options)?;
-    let on = |data: &Dataset, effort| {
+    let for_inputs = |data: &Dataset, effort| {
         let present =
             |names: &[String]| Vec::from_iter(names.iter().filter(|own| data.inputs.column(own).is_ok()).cloned());
         let (increasing, decreasing) = (present(&monotone.increasing), present(&monotone.decreasing));
-        local::fit(data, &Options { effort, increasing, decreasing, ..options.clone() }, monitor)
+        Options { effort, increasing, decreasing, ..options.clone() }
     };
+    let on = |data: &Dataset, effort| local::fit(data, &for_inputs(data, effort), monitor);
     let (mut kept, mut lowest, mut best) = (Vec::from_iter(0..data.inputs.columns().len()), f64::INFINITY, None);
     loop {
         let narrow = with_inputs(data, &kept)?;
@@ -36,12 +45,19 @@ pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor) -> R
         }
     }
     let (kept, pilot) = best.expect("the first pilot is always kept");
-    let is_final = options.effort == Effort::Fast || monitor.should_stop();
-    let model = if is_final { pilot } else { on(&with_inputs(data, &kept)?, options.effort)? };
+    let narrow = with_inputs(data, &kept)?;
+    let model = match last {
+        _ if monitor.should_stop() => pilot,
+        Some(fit) => fit(&narrow.inputs, &for_inputs(&narrow, options.effort))?,
+        None if options.effort == Effort::Fast => pilot,
+        None => on(&narrow, options.effort)?,
+    };
     if options.max_size.is_some() {
         return Ok(model);
     }
+    // All rows may have shown an input to be an identifier.
     let mut parts = model.into_parts();
+    let kept = Vec::from_iter(parts.inputs.iter().flat_map(|own| data.inputs.position(&own.name)));
     for all in parts.report.heads.iter_mut().map(|head| &mut head.importances).chain([&mut parts.report.importances]) {
         let shares = std::mem::replace(all, vec![0.0; data.inputs.columns().len()]);
         kept.iter().zip(shares).for_each(|(&position, share)| all[position] = share);

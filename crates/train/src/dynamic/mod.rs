@@ -21,7 +21,13 @@ use crate::{Dataset, Error, Model, Monitor, Options, Tuning};
 /// A model, with the errors to expect of it.
 type Judged = (Model, Errors);
 
-pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor, grids: Grids) -> Result<Model, Error> {
+/// `quick` fits grids to parts of the rows, and `grids` to all.
+pub(crate) fn fit(
+    data: &Dataset,
+    options: &Options,
+    monitor: &dyn Monitor,
+    [quick, grids]: [Grids; 2],
+) -> Result<Model, Error> {
     let goal = Goal::new(data, options)?;
     let steps = match data.classes.is_none() && !goal.has_exposure {
         true => Steps::new(data, options)?.filter(|own| own.record.rows() >= Tuning::INTERVAL_ROWS),
@@ -35,7 +41,7 @@ pub(crate) fn fit(data: &Dataset, options: &Options, monitor: &dyn Monitor, grid
     steps.record = steps.record.bounded(&bounds);
     let judged: Vec<_> = steps.record.within(0..Tuning::JUDGED_STEPS).collect();
 
-    let pilots = Pilots::new(&steps, options, monitor, grids)?;
+    let pilots = Pilots::new(&steps, options, monitor, quick)?;
     let ridges = goal.is_free_mean().then(|| identified(&steps, &pilots.last, &judged, options, monitor));
     let (model, errors) = match ridges.transpose()?.flatten() {
         Some(ridges) if ridges.1.score() + options.tuning.grid_reach < pilots.errors.score() => ridges,

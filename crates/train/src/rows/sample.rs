@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use opticom_model::{Input, InputKind, Rows};
 
 use super::extremes::Extremes;
-use crate::Dataset;
 use crate::describe::describe;
+use crate::{Dataset, DatasetParts};
 
 pub(crate) struct Sample<'a> {
     /// In the table's order.
@@ -39,6 +39,17 @@ impl<'a> Sample<'a> {
         let mut extremes = Extremes::default();
         extremes.add(&data.target, |row| data.inputs.lines.line(row));
         Self { data, extremes, population: None }
+    }
+
+    /// Keeps the inputs at the marked positions.
+    pub fn retain_inputs(&mut self, kept: &[bool]) {
+        let columns = self.data.inputs.columns().iter().zip(kept).filter(|own| *own.1).map(|own| own.0.clone());
+        let inputs = self.data.inputs.with_columns(columns.collect()).expect("the columns are equally long");
+        let parts = self.data.clone().into_owned().into_parts();
+        self.data = Cow::Owned(Dataset::from_checked(DatasetParts { inputs, ..parts }));
+        if let Some(all) = &mut self.population {
+            all.inputs = all.inputs.drain(..).zip(kept).filter(|own| *own.1).map(|own| own.0).collect();
+        }
     }
 
     /// The number of all rows.

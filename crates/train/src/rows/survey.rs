@@ -67,6 +67,11 @@ impl Survey {
         self.rows
     }
 
+    /// The groups of the sample's rows, as every part numbers them.
+    pub(crate) fn sampled_groups(&self) -> Vec<u32> {
+        self.pool.rows(self.budget.sample_rows()).iter().map(|row| row.group).collect()
+    }
+
     /// Adds a [part](Schema::part). `first` is the number of rows in all earlier parts.
     pub fn add(&mut self, part: &Dataset, first: u64) -> Result<(), Error> {
         self.add_showing(part, first, |_| Ok(()))
