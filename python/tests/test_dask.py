@@ -1,5 +1,6 @@
 import os
 import pickle
+from pathlib import Path
 
 import dask.array as da
 import dask.dataframe as dd
@@ -211,3 +212,13 @@ def test_quantiles(client, rows):
     model = DaskOpticomRegressor(client=client, effort="fast", quantiles=[0.1, 0.9]).fit(X, y)
     errors = model.predict_quantiles(X).compute() - truth(rows[0])[:, None] - 0.3 * norm.ppf([0.1, 0.9])
     assert np.abs(errors).mean() < 0.3 / 15
+
+
+def test_the_manuals_example(client, rows, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/large-data.md").read_text("utf-8")
+    names = {"client": client, "X": da.from_array(rows[0][:3000], chunks=(1000, 3))}
+    names["y"] = da.from_array(rows[1][:3000], chunks=1000)
+    monkeypatch.chdir(tmp_path)
+    exec(page.split("```python\n")[1].split("```")[0], names)
+    assert np.std(names["predictions"].compute() - truth(rows[0][:3000])) < 0.06
+    assert (tmp_path / "logs.opticom").exists()

@@ -54,6 +54,14 @@ def test_surrogates(run_page):
     assert page["std"].max() < 0.01
 
 
+def test_readme(run_page):
+    assert run_page("README.md")["model"].feature_importances_[:5].sum() > 0.99
+
+
+def test_sparse(run_page):
+    assert run_page("docs/sparse.md")["accuracy"] > 0.8
+
+
 def test_export(run_page):
     assert [entry.name for entry in run_page("docs/export.md")["session"].get_outputs()] == ["prediction"]
 

@@ -16,7 +16,10 @@ fn run_page(page: &str) -> Folder {
     for file in root.join("examples").read_dir().unwrap().map(Result::unwrap).filter(|file| file.path().is_file()) {
         std::fs::copy(file.path(), folder.0.path().join("examples").join(file.file_name())).unwrap();
     }
-    let script = format!("opticom() {{ \"$OPTICOM\" \"$@\"; }}\n{script}");
+    // Of Cargo's commands, only running the program is done. Benchmarks are left out.
+    let script = script.replace("cargo run --release -p opticom-cli --no-default-features --", "opticom");
+    let script = script.replace("python benchmarks/", ": ");
+    let script = format!("opticom() {{ \"$OPTICOM\" \"$@\"; }}\ncargo() {{ :; }}\n{script}");
     let mut shell = Command::new("sh");
     let output = shell.args(["-ec", &script]).env("OPTICOM", env!("CARGO_BIN_EXE_opticom")).current_dir(&folder.0);
     let output = output.output().unwrap();
@@ -30,6 +33,14 @@ fn table(folder: &Folder, name: &str, first: usize) -> (String, Vec<Vec<f64>>) {
     let (header, rows) = text.split_once('\n').unwrap();
     let numbers = |line: &str| line.split(',').skip(first).map(|cell| cell.parse().unwrap()).collect();
     (header.to_owned(), rows.lines().map(numbers).collect())
+}
+
+#[test]
+fn the_other_pages_run() {
+    assert_eq!(table(&run_page("../README.md"), "prices.csv", 0).0, "prediction,lower,upper");
+    assert_eq!(table(&run_page("command-line.md"), "prices.csv", 1).0, "district,prediction");
+    assert_eq!(run_page("large-data.md").json("inspect logs.opticom")["rows"], 3000);
+    assert_eq!(run_page("paper.md").json("inspect m.opticom")["method"], "opticom");
 }
 
 #[test]
