@@ -70,7 +70,7 @@ impl Splits {
             Vec::from_iter((0..data.rows()).filter(|&row| (folds[row] == fold) == is_test))
         };
         let part = |fold: usize| [false, true].map(|is_test| data.select(&rows(fold, is_test)));
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let name = path.file_prefix().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self { name, parts: (0..(ROWS / data.rows()).clamp(1, FOLDS.count)).map(part).collect() })
     }
 
@@ -118,7 +118,7 @@ fn geometric_mean(numbers: impl ExactSizeIterator<Item = f64>) -> f64 {
 pub fn run(args: &Args) -> Result<()> {
     let entries = std::fs::read_dir(&args.folder).with_context(|| format!("cannot list {}", args.folder.display()))?;
     let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "csv"));
+    paths.retain(|path| [".csv", ".csv.gz"].iter().any(|end| path.to_string_lossy().ends_with(end)));
     paths.sort();
     ensure!(!paths.is_empty(), "{} has no CSV file", args.folder.display());
     let tables = paths.iter().map(|path| Splits::read(path)).collect::<Result<Vec<_>>>()?;

@@ -1,6 +1,6 @@
 //! Shapley values: what each input adds to the baseline in one row's prediction.
 //!
-//! Shapley values are linear in the model, so each kind of grid takes its own route. Narrow multilinear grids share
+//! Shapley values are linear in the model, so each kind of grid takes its own route. Narrow multilinear grids and series share
 //! each ANOVA component equally among its inputs, which is exact. The others are walked from drawn rows to the row in
 //! question, one input at a time, in drawn orders and their reverses. Either way the values add up exactly.
 
@@ -14,6 +14,7 @@ use crate::anova::{Anova, is_exact};
 use crate::baseline::Baseline;
 use crate::measure::{Purpose, draw, stream};
 use crate::part::{Part, affordable};
+use crate::products::Products;
 use crate::sample::{Donor, Sample, add, mean};
 
 /// The work for one row on the dense grids' walks, and again on the sparse grids', in about nanoseconds.
@@ -63,13 +64,16 @@ impl<'m> Contributor<'m> {
 pub(crate) struct Shapley<'m> {
     model: &'m Model,
     exact: Anova,
+    series: Vec<Products>,
     walks: Vec<Walks<'m>>,
     baseline: Baseline,
 }
 
 impl<'m> Shapley<'m> {
     pub fn new(model: &'m Model, seed: u64) -> Self {
-        let (exact, walked): (Vec<_>, Vec<_>) = model.grids.terms.iter().partition(|term| is_exact(term));
+        let (exact, mut walked): (Vec<_>, Vec<_>) = model.grids.terms.iter().partition(|term| is_exact(term));
+        let mut series = Vec::new();
+        walked.retain(|term| Products::new(model, term).map(|own| series.push(own)).is_none());
         let (sparse, dense): (Vec<_>, Vec<_>) =
             walked.into_iter().partition(|term| matches!(term.grid.values(), NodeValues::Sparse(_)));
         let rng = &mut stream(seed, Purpose::Contributions, 0);
@@ -84,8 +88,9 @@ impl<'m> Shapley<'m> {
             walks.push(Walks::new(part, starts, rng).centred(rng));
         }
         let exact = Anova::new(model, &exact);
-        let centre = exact.mean + walks.iter().map(|walks| walks.mean).sum::<f64>();
-        Self { model, exact, walks, baseline: Baseline::new(model, centre, seed) }
+        let centre =
+            exact.mean + series.iter().map(Products::mean).chain(walks.iter().map(|walks| walks.mean)).sum::<f64>();
+        Self { model, exact, series, walks, baseline: Baseline::new(model, centre, seed) }
     }
 
     fn baseline(&self) -> f64 {
@@ -114,6 +119,7 @@ impl<'m> Shapley<'m> {
             let values = component.values(Points::new(coordinates, len));
             inputs.iter().for_each(|input| add(&mut shares[input * len..], &values, 1.0 / inputs.len() as f64));
         }
+        self.series.iter().for_each(|own| own.add_shares(coordinates, len, &mut shares));
         self.walks.iter().for_each(|walks| walks.add_shares(coordinates, len, &mut shares));
         for &(input, shift) in &self.baseline.shifts {
             shares[input * len..][..len].iter_mut().for_each(|share| *share += shift);

@@ -26,6 +26,7 @@ mod margins;
 mod measure;
 mod part;
 mod population;
+mod products;
 mod quality;
 mod report;
 mod sample;

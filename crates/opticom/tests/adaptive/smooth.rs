@@ -97,3 +97,19 @@ fn designs_repeats_and_constant_inputs_are_harmless() {
     let x = Vec::from_iter((0..140).map(|run| vec![f64::from(run % 14) / 13.0, f64::from(run / 14) / 9.0]));
     assert_below(excess(&Rows { y: x.iter().map(|x| kink(x)).collect(), x }.fit(), kink), 0.015);
 }
+
+#[test]
+fn the_contributions_of_a_series_are_exact() {
+    // With inputs of mean ½, the Shapley values of `a·b` are `(a − ½)(b + ½) / 2` and the same with a and b swapped.
+    let mut rows = Rows::draw(60, 3, |_| 0.0, 0.0, 1);
+    rows.x.extend(Vec::from_iter(rows.x.iter().map(|x| Vec::from_iter(x.iter().map(|x| 1.0 - x)))));
+    rows.y = rows.x.iter().map(|x| x[0] * x[1] + x[2].powi(3)).collect();
+    let model = rows.fit();
+    let contributor = opticom::explain::Contributor::new(&model, 0);
+    assert!(contributor.is_exact());
+    let shares = contributor.contributions(&rows.table()).unwrap();
+    let gaps =
+        Vec::from_iter(rows.x.iter().zip(shares.column(0)).map(|(x, own)| own - (x[0] - 0.5) * (x[1] + 0.5) / 2.0));
+    // The baseline moves each input's values by a constant.
+    assert!(gaps.iter().all(|gap| (gap - gaps[0]).abs() < 1e-4), "{gaps:?}");
+}

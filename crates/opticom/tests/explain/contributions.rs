@@ -33,6 +33,14 @@ fn narrow_grids_get_exact_shapley_values() {
 }
 
 #[test]
+fn so_does_a_series_with_blanks_and_labels() {
+    let mut parts = awkward(false);
+    parts.grids.terms.retain(|term| matches!(term.grid.values(), opticom::grid::NodeValues::Series(_)));
+    assert_eq!(parts.grids.terms.len(), 1);
+    assert!(error(&Model::new(parts).unwrap()) < 1e-13);
+}
+
+#[test]
 fn sampled_values_are_as_close_as_they_claim() {
     let model = Model::new(awkward(false)).unwrap();
     let (error, explanation) = (error(&model), explain(&model, None, 0).unwrap());

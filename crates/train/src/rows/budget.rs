@@ -7,8 +7,9 @@ use crate::{Dataset, Effort, Options};
 /// The bytes that a search and the copies of its rows take for each row, and for each cell. Wide grids set the peak.
 const ROW_BYTES: u64 = 1200;
 const CELL_BYTES: u64 = 44;
-/// The same for each entry of a sparse table.
+/// The same for each entry of a sparse table, and for each of its columns.
 const ENTRY_BYTES: u64 = 48;
+const COLUMN_BYTES: u64 = 800;
 /// However tight the budget, a search gets this many rows, or as many as have this many cells, or at least 128.
 const FEWEST_ROWS: u64 = 4096;
 const FEWEST_CELLS: u64 = 1 << 21;
@@ -59,7 +60,9 @@ impl Budget {
         let (columns, rows) = (data.inputs.columns(), data.rows() as u64);
         let entries: usize = columns.iter().filter_map(|own| own.values.sparse()).map(|own| own.entries().len()).sum();
         let own = Self::new(options, 0).with_classes(data.classes.as_ref().map_or(0, |own| own.labels.len()));
-        let needed = ENTRY_BYTES * entries as u64 + ROW_BYTES / 4 * (1 + own.outputs) * rows;
+        let needed = ENTRY_BYTES * entries as u64
+            + COLUMN_BYTES * columns.len() as u64
+            + ROW_BYTES / 4 * (1 + own.outputs) * rows;
         own.bytes.checked_sub(needed).map(|left| (left / 2 / (CELL_BYTES * rows)) as usize)
     }
 
