@@ -16,10 +16,10 @@ use crate::{Dataset, DatasetParts, Error, Options, Tuning};
 const POOLED: usize = 1 << 16;
 const TAIL: usize = 1000;
 
-/// The cells of a numeric column that are neither zero nor missing.
+/// The cells of a numeric column that are neither missing nor next to zero.
 fn entries<'a>(values: &'a Values) -> impl Iterator<Item = (usize, f64)> + 'a {
     let dense = values.numbers().into_iter().flat_map(|own| own.into_iter().copied().enumerate());
-    dense.chain(values.sparse().into_iter().flat_map(|own| own.entries())).filter(|own| own.1.abs() > 0.0)
+    dense.chain(values.sparse().into_iter().flat_map(|own| own.entries())).filter(|own| own.1.is_normal())
 }
 
 /// The positions of the columns that pass a test of their count, the most frequent first.
