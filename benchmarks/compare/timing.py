@@ -19,15 +19,19 @@ import catboost
 import lightgbm
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from opticom import OpticomRegressor, load
+from opticom import OpticomClassifier, OpticomRegressor, load
 
 from .shared import TARGET, figure, least_seconds, machine, markdown, numbers, publish, some_of
 from .tasks import Floats
 
 OPERATIONS = ["fit", "fit-fast", "predict", "one-row", "gradient", "contributions", "explain", "load", "save"]
-LOSSES: dict[str, Any] = {f"fit-{loss}": loss for loss in ("gamma", "huber", "quantile")}
-OPERATIONS += LOSSES
+LOSSES: dict[str, Any] = {
+    f"fit-{loss}": loss for loss in ("poisson", "tweedie", "gamma", "absolute", "huber", "quantile")
+}
+CLASSES = {f"fit-{count}-classes": count for count in (2, 10)}
+OPERATIONS += [*LOSSES, *CLASSES]
 # One-row predictions go through this many different rows, as in `benchmarks/src/main.rs`.
 SINGLE_ROWS = 200
 
@@ -56,10 +60,17 @@ class Case:
     threads: int
     folder: Path
 
-    def table_file(self) -> Path:
-        if not (file := self.folder / "table.csv").exists():
+    def target(self, classes: int) -> NDArray[Any]:
+        """The target, or with any `classes` the label of its quantile."""
+        if not classes:
+            return self.y
+        ranks = np.digitize(self.y, np.quantile(self.y, np.arange(1, classes) / classes))
+        return np.array([f"class {rank}" for rank in range(classes)])[ranks]
+
+    def table_file(self, classes: int = 0) -> Path:
+        if not (file := self.folder / f"table-{classes}.csv").exists():
             names = [f"x{position}" for position in range(self.X.shape[1])]
-            pl.DataFrame(self.X, schema=names, orient="row").with_columns(y=self.y).write_csv(file)
+            pl.DataFrame(self.X, schema=names, orient="row").with_columns(y=self.target(classes)).write_csv(file)
         return file
 
     def model_file(self) -> Path:
@@ -80,9 +91,15 @@ class Case:
 
 
 def through_rust(case: Case, operations: Sequence[str]) -> dict[str, float]:
-    program = [TARGET / "release" / "time-library", case.table_file(), case.model_file(), str(case.threads)]
-    lines = subprocess.check_output([*map(str, program), *operations], text=True).splitlines()
-    return {name: float(seconds) for name, seconds in map(str.split, lines)}
+    def run(table: Path, operations: Sequence[str]) -> dict[str, float]:
+        program = [TARGET / "release" / "time-library", table, case.model_file(), str(case.threads)]
+        lines = subprocess.check_output([*map(str, program), *operations], text=True).splitlines()
+        return {name: float(seconds) for name, seconds in map(str.split, lines)}
+
+    seconds = run(case.table_file(), [name for name in operations if name not in CLASSES])
+    return seconds | {
+        name: run(case.table_file(CLASSES[name]), ["fit"])["fit"] for name in operations if name in CLASSES
+    }
 
 
 def through_command(case: Case, operations: Sequence[str]) -> dict[str, float]:
@@ -96,6 +113,7 @@ def through_command(case: Case, operations: Sequence[str]) -> dict[str, float]:
         "explain": ["explain", model, "-o", out],
         "load": ["inspect", model],
         **{name: ["fit", table, "-o", out, "--loss", loss] for name, loss in LOSSES.items()},
+        **{name: ["fit", case.table_file(CLASSES[name]), "-o", out] for name in operations if name in CLASSES},
     }
 
     def run(words: list[str | Path]) -> None:
@@ -121,6 +139,11 @@ def through_python(case: Case, operations: Sequence[str]) -> dict[str, float]:
         **{
             name: partial(OpticomRegressor(n_jobs=case.threads, loss=loss).fit, X, case.y)
             for name, loss in LOSSES.items()
+        },
+        **{
+            name: partial(OpticomClassifier(n_jobs=case.threads).fit, X, case.target(CLASSES[name]))
+            for name in operations
+            if name in CLASSES
         },
     }
     return case.timed(work, operations)

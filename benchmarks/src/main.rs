@@ -14,8 +14,14 @@ type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
 const BUDGET: Duration = Duration::from_millis(500);
 /// One-row predictions go through this many different rows, so that neither caches nor branch prediction flatter them.
 const SINGLE_ROWS: usize = 200;
-const LOSSES: [(&str, Objective); 3] =
-    [("fit-gamma", Objective::Gamma), ("fit-huber", Objective::Huber), ("fit-quantile", Objective::Quantile)];
+const LOSSES: [(&str, Objective); 6] = [
+    ("fit-poisson", Objective::Poisson),
+    ("fit-tweedie", Objective::Tweedie),
+    ("fit-gamma", Objective::Gamma),
+    ("fit-absolute", Objective::Absolute),
+    ("fit-huber", Objective::Huber),
+    ("fit-quantile", Objective::Quantile),
+];
 
 /// The least time of as many runs as fit the budget.
 fn seconds<T, E: Error + Send + Sync + 'static>(mut work: impl FnMut() -> Result<T, E>) -> Outcome<f64> {

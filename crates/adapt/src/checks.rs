@@ -39,6 +39,9 @@ pub enum ProblemError {
     /// The group of this row is wrong.
     #[error("row {0}: groups must be numbered from 0, without large gaps")]
     Group(usize),
+    /// [`SparseColumns::new`](crate::SparseColumns::new) refused a column.
+    #[error("a sparse column needs an entry that is not next to zero, and ends that enclose zero and all entries")]
+    Sparse,
     /// The plan or the loss is wrong.
     #[error(
         "a plan needs a search (only one if it learns a link) and a finite amount of work, and each output a valid loss; softmax is for all or none"

@@ -43,6 +43,7 @@ mod polynomial;
 mod problem;
 pub mod refine;
 pub mod rules;
+mod schedule;
 mod screen;
 mod search;
 mod sparse;

@@ -8,6 +8,9 @@ use rayon::prelude::*;
 
 use crate::problem::checked_shape;
 
+/// The hosts that one task compares a grid with, at least.
+const TASK_HOSTS: usize = 48;
+
 /// A grid that is added into another.
 type Guest = (Shape, Vec<f64>);
 
@@ -60,7 +63,8 @@ pub(crate) fn merge(grids: BTreeMap<Shape, Vec<f64>>, max_nodes: usize) -> Vec<G
             let joint = join(host, &shape).filter(|joint| joint.nodes() - host.nodes() <= spare + shape.nodes())?;
             Some((prediction_cost(&joint) - prediction_cost(host), position, joint))
         };
-        match hosts.iter().enumerate().filter_map(offer).min_by(|a, b| a.0.total_cmp(&b.0)) {
+        match hosts.par_iter().enumerate().with_min_len(TASK_HOSTS).filter_map(offer).min_by(|a, b| a.0.total_cmp(&b.0))
+        {
             Some((extra, position, joint)) if extra < prediction_cost(&shape) => {
                 let (host, guests) = &mut hosts[position];
                 spare = spare + shape.nodes() + host.nodes() - joint.nodes();

@@ -41,7 +41,7 @@ impl<'a> Stage<'a> {
     pub fn run(&mut self, search: &mut Search) {
         let is_first = self.work == 0.0;
         self.converge(search, Walk::full(&search.plan.tuning, 1));
-        if let Some(shared) = self.in_shared_units().filter(|_| is_first) {
+        if is_first && let Some(shared) = self.in_shared_units() {
             self.try_penalties(search, shared);
         }
         for _ in 0..search.plan.tuning.reweightings {

@@ -31,12 +31,14 @@ pub(crate) fn margins(at: &Positions, rows: u64, noise: f64) -> Vec<f64> {
     let rows = rows.max(1) as f64;
     let width = at.x.last().zip(at.x.first()).map_or(0.0, |(last, first)| last - first) * BANDWIDTH / rows.powf(0.2);
     // The shares come from a few quantiles, so in a tail the density is measured over a wider window.
-    let near = |x: f64| {
-        let mut by_distance =
-            Vec::from_iter(at.x.iter().zip(&at.shares).map(|(own, &share)| (2.0 * (own - x).abs(), share)));
-        by_distance.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let near = |position: usize| {
+        let reach = |other: usize| (2.0 * (at.x[other] - at.x[position]).abs(), at.shares[other]);
+        let (mut below, mut above) =
+            ((0..position).rev().map(reach).peekable(), (position..at.x.len()).map(reach).peekable());
+        let nearest =
+            || below.next_if(|own| above.peek().is_none_or(|other| own.0 <= other.0)).or_else(|| above.next());
         let (mut share, mut window) = (0.0, width);
-        for (reach, own) in by_distance {
+        for (reach, own) in std::iter::from_fn(nearest) {
             if reach > window && share >= LEAST_SHARE {
                 break;
             }
@@ -45,7 +47,7 @@ pub(crate) fn margins(at: &Positions, rows: u64, noise: f64) -> Vec<f64> {
         share * width / window
     };
     let margin = |position: usize| {
-        let share = if at.labels.is_some() { at.shares[position] } else { near(at.x[position]) };
+        let share = if at.labels.is_some() { at.shares[position] } else { near(position) };
         ERRORS * noise * ((1.0 - share).max(0.0) / (rows * share).max(1.0)).sqrt()
     };
     Some(Vec::from_iter((0..at.x.len()).map(margin)))

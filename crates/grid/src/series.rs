@@ -1,6 +1,6 @@
 //! A sparse series of Legendre polynomials: `f(u) = Σₖ cₖ ∏ₜ P_{kₜ}(2uₜ − 1)`, the spectral form of a sparse grid.
 //!
-//! Terms are kept as a tree in which each is its parent times one polynomial, so a term costs two multiplications.
+//! Terms are kept as a tree in which each is its parent times one polynomial, so a term costs one multiplication.
 //! A polynomial is not held at the edges of the cube. At NaN it is 0, which is its mean over the line.
 
 use std::collections::BTreeMap;
@@ -157,18 +157,29 @@ impl Series {
         }
     }
 
+    /// Horner's rule, from the last branch to the first. Most are leaves, which only add to a sum in registers.
     #[inline(always)]
     fn sum<const N: usize>(&self, table: &[[f64; N]]) -> [f64; N] {
-        let (mut products, mut sum) = ([[1.0; N]; Self::MAX_FACTORS + 1], [self.constant; N]);
-        for &Branch { depth, polynomial, coefficient } in &self.branches {
-            let (mut product, own) = (products[usize::from(depth)], &table[usize::from(polynomial)]);
-            for i in 0..N {
-                product[i] *= own[i];
-                sum[i] += coefficient * product[i];
+        // The sum of the branches so far at the present depth, and those at the depths above it.
+        let (mut sum, mut present, mut above) = ([0.0; N], 0, [[0.0; N]; Self::MAX_FACTORS]);
+        for &Branch { depth, polynomial, coefficient } in self.branches.iter().rev() {
+            let (depth, own) = (usize::from(depth), &table[usize::from(polynomial)]);
+            if depth < present {
+                present = depth;
+                for i in 0..N {
+                    sum[i] = above[depth][i] + (coefficient + sum[i]) * own[i];
+                }
+                continue;
             }
-            products[usize::from(depth) + 1] = product;
+            while present < depth {
+                (above[present], sum) = (sum, [0.0; N]);
+                present += 1;
+            }
+            for i in 0..N {
+                sum[i] += coefficient * own[i];
+            }
         }
-        sum
+        sum.map(|own| self.constant + own)
     }
 
     /// The sum's derivative by each polynomial: at each branch, its parent's product times the sum of its subtree.

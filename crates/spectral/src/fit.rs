@@ -1,12 +1,14 @@
 //! What a posterior gives: the series, its held-out values and its uncertainty.
 
 use faer::linalg::solvers::DenseSolveCore;
-use faer::{Col, ColRef, Side};
+use faer::{Col, ColRef, Mat, Side};
 use opticom_grid::{Grid, MultiIndex};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
 
 use crate::Problem;
+use crate::panels::WIDTH;
 use crate::posterior::{Design, Posterior};
 use crate::problem::normaliser;
 
@@ -47,21 +49,26 @@ impl Fit {
         order.sort_by_key(|&row| groups[row]);
         let (complement, mut held_out, mut inflation) =
             (posterior.complement(design), vec![f64::NAN; rows], vec![1.0; rows]);
-        for group in order.chunk_by(|&a, &b| groups[a] == groups[b]) {
-            let inverse = complement(group).llt(Side::Lower).ok()?.inverse();
+        let left_out = |(group, block): (&&[usize], Mat<f64>)| {
+            let inverse = block.llt(Side::Lower).ok()?.inverse();
             let residuals =
                 &inverse * Col::from_fn(group.len(), |i| posterior.residuals[group[i]]) * (freedom / rows as f64).exp();
-            for (i, &row) in group.iter().enumerate() {
-                held_out[row] =
-                    problem.mean + problem.deviation * (problem.target[row] - residuals[i]) / problem.roots[row];
-                inflation[row] = (1.0 + (inverse[(i, i)] - 1.0).max(0.0) / problem.roots[row].powi(2)).sqrt();
-            }
+            Some(Vec::from_iter((0..group.len()).map(|i| (residuals[i], inverse[(i, i)]))))
+        };
+        let members = Vec::from_iter(order.chunk_by(|&a, &b| groups[a] == groups[b]));
+        let blocks = members.par_chunks(WIDTH).flat_map_iter(|some| some.iter().zip(complement(some)));
+        let left_out: Vec<_> = blocks.map(left_out).collect::<Option<_>>()?;
+        for (&row, &(residual, variance)) in order.iter().zip(left_out.iter().flatten()) {
+            held_out[row] = problem.mean + problem.deviation * (problem.target[row] - residual) / problem.roots[row];
+            inflation[row] = (1.0 + (variance - 1.0).max(0.0) / problem.roots[row].powi(2)).sqrt();
         }
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let draws = posterior.draws(draws, || if rng.random() { 1.0 } else { -1.0 });
         // Single precision is ample for an error bar, and halves a model file.
-        let draws =
-            draws.col_iter().map(|own| series(own, 0.0, 1.0, |c| f64::from(c as f32))).collect::<Option<_>>()?;
+        let draws = (0..draws.ncols())
+            .into_par_iter()
+            .map(|j| series(draws.col(j), 0.0, 1.0, |c| f64::from(c as f32)))
+            .collect::<Option<_>>()?;
         Some(Self {
             series: series(posterior.mean.as_ref(), problem.mean, problem.deviation, |c| c)?,
             held_out,

@@ -9,13 +9,14 @@ use crate::Variable;
 use crate::prior::Prior;
 
 /// The constant, every linear term, and up to `size` more: the `proven` ones, and then the others best first. Each of
-/// those raises one degree of an earlier one, and has a log variance above `least`.
+/// those raises one degree of an earlier one, and has a log variance above `least`. The list ends early with one that `is_last`.
 pub(crate) fn likeliest(
     prior: &Prior,
     variables: &[Variable],
     proven: &[MultiIndex],
     size: usize,
     least: f64,
+    is_last: &dyn Fn(&MultiIndex) -> bool,
 ) -> Vec<MultiIndex> {
     let linear = (0..variables.len() as u16).map(|variable| vec![(variable, 1)]);
     let mut chosen = Vec::from_iter([Vec::new()].into_iter().chain(linear));
@@ -44,6 +45,9 @@ pub(crate) fn likeliest(
             tops[usize::from(variable)] += u8::from(is_higher);
             known.insert(index.clone());
             chosen.push(index.clone());
+            if is_last(&index) {
+                break;
+            }
         }
     }
     chosen

@@ -23,6 +23,7 @@
 
 mod fit;
 mod index_set;
+mod panels;
 mod posterior;
 mod prior;
 mod problem;

@@ -3,32 +3,22 @@
 //! With the scaled basis B, it solves the smaller of two equivalent systems: `BᵀB + σ²I`, which is linear in the rows, or
 //! `BBᵀ + σ²I`.
 
-use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::linalg::triangular_inverse::invert_lower_triangular;
-use faer::{Accum, Col, ColRef, Mat, MatRef, Par, Side};
+use faer::linalg::solvers::{Llt, Solve};
+use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
+use faer::{Col, ColRef, Mat, MatRef, Par, Side};
+
+use crate::panels::{Panels, filled, inverse, outer, solved};
 
 /// The basis functions' values at the rows, and their Gram matrix if the rows are more.
 pub(crate) struct Design {
-    pub basis: Mat<f64>,
-    gram: Option<Mat<f64>>,
-}
-
-/// The lower half of `AAᵀ`.
-fn outer(a: MatRef<f64>) -> Mat<f64> {
-    let (mut product, full) = (Mat::zeros(a.nrows(), a.nrows()), BlockStructure::Rectangular);
-    matmul(&mut product, BlockStructure::TriangularLower, Accum::Replace, a, full, a.transpose(), full, 1.0, Par::Seq);
-    product
-}
-
-fn lower_times(lower: &Mat<f64>, right: MatRef<f64>) -> Mat<f64> {
-    let (mut product, full) = (Mat::zeros(lower.nrows(), right.ncols()), BlockStructure::Rectangular);
-    matmul(&mut product, full, Accum::Replace, lower, BlockStructure::TriangularLower, right, full, 1.0, Par::Seq);
-    product
+    pub basis: Panels,
+    gram: Option<Panels>,
 }
 
 impl Design {
-    pub fn new(basis: Mat<f64>) -> Self {
-        Self { gram: (basis.nrows() > basis.ncols()).then(|| outer(basis.transpose())), basis }
+    pub fn new(basis: Panels) -> Self {
+        let own = basis.view();
+        Self { gram: (own.nrows() > own.ncols()).then(|| outer(own.transpose())), basis }
     }
 }
 
@@ -42,65 +32,82 @@ pub(crate) struct Posterior {
     /// How far the rows determine each coefficient, from 0 to 1.
     pub learnt: Vec<f64>,
     pub residuals: Col<f64>,
-    /// The inverse of the system's Cholesky factor, and in the dual form that times B.
-    inverse: Mat<f64>,
-    whitened: Option<Mat<f64>>,
+    /// The system's Cholesky factor L, and in the dual form `L⁻¹B`.
+    factor: Llt<f64>,
+    whitened: Option<Panels>,
 }
 
 impl Posterior {
     /// `None` if rounding leaves the system indefinite.
     pub fn new(Design { basis, gram }: &Design, target: &[f64], deviations: Col<f64>, noise: f64) -> Option<Self> {
+        let basis = basis.view();
         let (rows, terms, target) = (basis.nrows(), basis.ncols(), ColRef::from_slice(target));
-        let scaled = gram.is_none().then(|| basis * deviations.as_diagonal());
-        let mut system = match &scaled {
-            Some(scaled) => outer(scaled.as_ref()),
-            None => deviations.as_diagonal() * gram.as_ref()? * deviations.as_diagonal(),
+        let scaled = |matrix: MatRef<f64>, of_row: &(dyn Fn(usize) -> f64 + Sync)| {
+            let of_rows = Vec::from_iter((0..matrix.nrows()).map(of_row));
+            filled(matrix.nrows(), terms, |first, panel| {
+                for (column, j) in panel.col_iter_mut().zip(first..) {
+                    let (entries, deviation) = (matrix.col(j).iter().zip(&of_rows), deviations[j]);
+                    column.iter_mut().zip(entries).for_each(|(out, (entry, own))| *out = own * entry * deviation);
+                }
+            })
         };
-        system.diagonal_mut().column_vector_mut().iter_mut().for_each(|own| *own += noise);
-        let (factor, mut inverse) = (system.llt(Side::Lower).ok()?, system);
-        inverse.fill(0.0);
-        invert_lower_triangular(inverse.as_mut(), factor.L(), Par::Seq);
+        let mut system = match gram {
+            Some(gram) => scaled(gram.view(), &|i| deviations[i]),
+            None => outer(scaled(basis, &|_| 1.0).view()),
+        };
+        system.view_mut().diagonal_mut().column_vector_mut().iter_mut().for_each(|own| *own += noise);
+        let factor = system.view().llt(Side::Lower).ok()?;
         let logarithms = 2.0 * factor.L().diagonal().column_vector().iter().map(|own| own.ln()).sum::<f64>();
         let determinant = logarithms + rows.saturating_sub(terms) as f64 * noise.ln();
-        let solve = |right: Col<f64>| faer::linalg::solvers::Solve::solve(&factor, right);
+        let project = |values: ColRef<f64>| deviations.as_diagonal() * (basis.transpose() * values);
 
-        let whitened = scaled.as_ref().map(|scaled| lower_times(&inverse, scaled.as_ref()));
-        let (mean, residuals, learnt) = if let Some((scaled, whitened)) = scaled.zip(whitened.as_ref()) {
-            let dual = solve(target.to_owned());
-            (scaled.transpose() * &dual, dual * noise, whitened.col_iter().map(|own| own.squared_norm_l2()).collect())
+        let whitened = gram.is_none().then(|| solved(factor.L(), terms, |i, j| basis[(i, j)] * deviations[j]));
+        let (mean, residuals, learnt) = if let Some(whitened) = &whitened {
+            let dual = factor.solve(target);
+            (
+                project(dual.as_ref()),
+                dual * noise,
+                whitened.view().col_iter().map(|own| own.squared_norm_l2()).collect(),
+            )
         } else {
-            let mean = solve(deviations.as_diagonal() * (basis.transpose() * target));
-            let learnt = inverse.col_iter().map(|own| (1.0 - noise * own.squared_norm_l2()).max(0.0)).collect();
+            let (mean, inverse) = (factor.solve(project(target)), inverse(factor.L()));
+            let learnt = inverse.view().col_iter().map(|own| (1.0 - noise * own.squared_norm_l2()).max(0.0)).collect();
             (mean.clone(), target - basis * (deviations.as_diagonal() * mean), learnt)
         };
         let cost = (determinant + residuals.squared_norm_l2() / noise + mean.squared_norm_l2()) / 2.0;
-        cost.is_finite().then_some(Self { deviations, noise, cost, mean, learnt, residuals, inverse, whitened })
+        cost.is_finite().then_some(Self { deviations, noise, cost, mean, learnt, residuals, factor, whitened })
     }
 
-    /// A function that gives the block of `I − H` of some rows, for the hat matrix H.
-    pub fn complement(&self, design: &Design) -> impl Fn(&[usize]) -> Mat<f64> {
-        let (is_dual, noise) = (self.whitened.is_some(), self.noise);
-        let columns = match is_dual {
-            true => self.inverse.clone(),
-            false => lower_times(&(&self.inverse * self.deviations.as_diagonal()), design.basis.transpose()),
-        };
-        move |rows| {
-            let own = Mat::from_fn(columns.nrows(), rows.len(), |i, j| columns[(i, rows[j])]);
-            let products = own.transpose() * &own;
-            if is_dual {
-                products * noise
-            } else {
-                Mat::<f64>::identity(rows.len(), rows.len()) * (1.0 + 1e-12) - products
+    /// A function that gives the block of `I − H` of each of some groups of rows, for the hat matrix H.
+    pub fn complement(&self, design: &Design) -> impl Fn(&[&[usize]]) -> Vec<Mat<f64>> {
+        let (lower, basis) = (self.factor.L(), design.basis.view());
+        let dual = self.whitened.as_ref().map(|_| inverse(lower));
+        move |groups| {
+            if let Some(inverse) = dual.as_ref().map(Panels::view) {
+                let own = |rows: &&[usize]| Mat::from_fn(inverse.nrows(), rows.len(), |i, j| inverse[(i, rows[j])]);
+                return groups.iter().map(own).map(|own| own.transpose() * &own * self.noise).collect();
             }
+            let rows = groups.concat();
+            let columns = solved(lower, rows.len(), |j, at| basis[(rows[at], j)] * self.deviations[j]);
+            let mut rest = columns.view();
+            let block = |len: usize| {
+                let (own, later) = rest.split_at_col(len);
+                rest = later;
+                Mat::<f64>::identity(len, len) * (1.0 + 1e-12) - own.transpose() * own
+            };
+            groups.iter().map(|rows| rows.len()).map(block).collect()
         }
     }
 
     /// Columns whose covariance is that of the posterior over the noise's variance. `normal` gives numbers of variance 1.
     pub fn draws(&self, count: usize, mut normal: impl FnMut() -> f64) -> Mat<f64> {
-        let prior = Mat::from_fn(self.mean.nrows(), count, |_, _| normal());
-        let Some(whitened) = &self.whitened else { return self.inverse.transpose() * prior };
+        let (lower, mut prior) = (self.factor.L(), Mat::from_fn(self.mean.nrows(), count, |_, _| normal()));
+        let Some(whitened) = self.whitened.as_ref().map(Panels::view) else {
+            solve_upper_triangular_in_place(lower.transpose(), prior.as_mut(), Par::Seq);
+            return prior;
+        };
         // Matheron's rule: a draw of the prior, less what the fit would make of it.
-        let (noise, prior) = (Mat::from_fn(self.inverse.nrows(), count, |_, _| normal()), prior / self.noise.sqrt());
-        &prior - whitened.transpose() * (whitened * &prior + &self.inverse * noise)
+        let (noise, prior) = (Mat::from_fn(lower.nrows(), count, |_, _| normal()), prior / self.noise.sqrt());
+        &prior - whitened.transpose() * (whitened * &prior + solved(lower, count, |i, j| noise[(i, j)]).view())
     }
 }

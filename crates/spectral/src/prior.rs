@@ -145,6 +145,7 @@ impl Prior {
         let of_index = |index: &MultiIndex| {
             let mut traits = Traits::new();
             self.for_each_trait(index, |entry, value| traits.extend((value != 0.0).then_some((entry, value))));
+            traits.sort_unstable_by_key(|own| own.0);
             traits
         };
         let (traits, len) = (Vec::from_iter(indices.iter().map(of_index)), self.theta.len());
@@ -156,10 +157,11 @@ impl Prior {
             let mut slopes = &precisions * Mat::from_fn(len, 1, |i, _| self.theta[i] - self.mean(i));
             for ((traits, &learnt), square) in traits.iter().zip(learnt).zip(squares) {
                 let square = square * (-along(traits, &moved)).clamp(-30.0, 30.0).exp();
-                for &(i, value) in traits {
+                // The factorisation reads only the lower half.
+                for (place, &(i, value)) in traits.iter().enumerate() {
                     slopes[(i, 0)] += value * (learnt - square) / 2.0;
                     let (column, weight) = (hessian.col_as_slice_mut(i), value * square.max(learnt) / 2.0);
-                    traits.iter().for_each(|&(j, other)| column[j] += weight * other);
+                    traits[place..].iter().for_each(|&(j, other)| column[j] += weight * other);
                 }
             }
             let free =

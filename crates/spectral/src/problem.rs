@@ -3,6 +3,8 @@
 use faer::Mat;
 use opticom_grid::{MultiIndex, Points, legendre};
 
+use crate::panels::{Panels, filled};
+
 /// One coordinate of the points.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Variable {
@@ -83,7 +85,7 @@ impl<'a> Problem<'a> {
     }
 
     /// A column for each index: its orthonormal polynomial at each row, times the row's root.
-    pub(crate) fn basis(&self, indices: &[MultiIndex]) -> Mat<f64> {
+    pub(crate) fn basis(&self, indices: &[MultiIndex]) -> Panels {
         let mut tops = vec![0; self.variables.len()];
         indices.iter().flatten().for_each(|&(t, degree)| tops[usize::from(t)] = degree.max(tops[usize::from(t)]));
         let tabulate = |(t, &top): (usize, &u8)| {
@@ -94,17 +96,18 @@ impl<'a> Problem<'a> {
             }
             table
         };
-        let (tables, mut basis) =
-            (Vec::from_iter(tops.iter().enumerate().map(tabulate)), Mat::zeros(self.rows(), indices.len()));
-        for (j, index) in indices.iter().enumerate() {
-            let (column, norm) = (basis.col_as_slice_mut(j), normaliser(index));
-            column.iter_mut().zip(&self.roots).for_each(|(out, root)| *out = norm * root);
-            for &(t, degree) in index {
-                let factor = tables[usize::from(t)].col_as_slice(usize::from(degree) - 1);
-                column.iter_mut().zip(factor).for_each(|(out, value)| *out *= value);
+        let tables = Vec::from_iter(tops.iter().enumerate().map(tabulate));
+        filled(self.rows(), indices.len(), |first, panel| {
+            for (column, index) in panel.col_iter_mut().zip(&indices[first..]) {
+                let column = column.try_as_col_major_mut().expect("a column is contiguous").as_slice_mut();
+                let norm = normaliser(index);
+                column.iter_mut().zip(&self.roots).for_each(|(out, root)| *out = norm * root);
+                for &(t, degree) in index {
+                    let factor = tables[usize::from(t)].col_as_slice(usize::from(degree) - 1);
+                    column.iter_mut().zip(factor).for_each(|(out, value)| *out *= value);
+                }
             }
-        }
-        basis
+        })
     }
 }
 

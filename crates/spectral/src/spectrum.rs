@@ -91,13 +91,17 @@ impl<'a> Spectrum<'a> {
     fn stage(&mut self) -> bool {
         let (Problem { variables, target, .. }, before) = (&self.problem, self.cost());
         let (rows, prior) = (target.len() as f64, &mut self.prior);
+        let least = (prior.noise / rows).ln() - NEGLIGIBLE;
         let indices = loop {
-            let indices = likeliest(prior, variables, &self.proven, self.size, (prior.noise / rows).ln() - NEGLIGIBLE);
             let is_tried = |index: &MultiIndex| self.best.as_ref().is_none_or(|best| best.indices.contains(index));
-            let wild = indices.iter().find(|index| prior.log_variance(index) > 0.0 && !is_tried(index));
             // The law was fitted on smaller indices, and is wrong if it expects more of a new term than of the target.
-            if wild.is_none() || !prior.relax() {
+            let is_wild = |index: &MultiIndex| prior.log_variance(index) > 0.0 && !is_tried(index);
+            let indices = likeliest(prior, variables, &self.proven, self.size, least, &is_wild);
+            if !indices.iter().any(is_wild) {
                 break indices;
+            }
+            if !prior.relax() {
+                break likeliest(prior, variables, &self.proven, self.size, least, &|_| false);
             }
         };
         let (design, mut last) = (Arc::new(Design::new(self.problem.basis(&indices))), f64::INFINITY);

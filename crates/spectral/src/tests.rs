@@ -20,13 +20,13 @@ fn both_forms_agree_with_a_dense_process() {
     let groups = Vec::from_iter((0..ROWS as u32).map(|row| row % 10));
     for size in [8, 60] {
         let prior = Prior::new(&variables, 2);
-        let indices = likeliest(&prior, &variables, &[], size, -100.0);
+        let indices = likeliest(&prior, &variables, &[], size, -100.0, &|_| false);
         let deviations = Col::from_fn(indices.len(), |j| (prior.log_variance(&indices[j]) / 2.0).exp());
         let design = Design::new(problem.basis(&indices));
         let posterior = Posterior::new(&design, &problem.target, deviations.clone(), 0.01).unwrap();
         let fit = Fit::new(&problem, &indices, (&design, &posterior), (Some(&groups), 0.0), 4000, 1).unwrap();
 
-        let scaled = &design.basis * deviations.as_diagonal();
+        let scaled = design.basis.view() * deviations.as_diagonal();
         let kernel = &scaled * scaled.transpose();
         let noisy = &kernel + Mat::<f64>::identity(ROWS, ROWS) * 0.01;
         let (y, inverse) = (ColRef::from_slice(&problem.target), noisy.partial_piv_lu().inverse());
@@ -57,7 +57,7 @@ fn both_forms_agree_with_a_dense_process() {
 fn the_index_set_keeps_its_limits() {
     let variables =
         [Variable { input: 0, degree: 1 }, Variable { input: 0, degree: 1 }, Variable { input: 1, degree: 2 }];
-    let mut indices = likeliest(&Prior::new(&variables, 2), &variables, &[], 100, -100.0);
+    let mut indices = likeliest(&Prior::new(&variables, 2), &variables, &[], 100, -100.0, &|_| false);
     indices.sort();
     let with = |first: Option<(u16, u8)>| {
         [None, Some((2, 1)), Some((2, 2))].map(|last| Vec::from_iter(first.into_iter().chain(last)))

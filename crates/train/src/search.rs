@@ -1,7 +1,6 @@
 //! The second stage: searches the prepared rows, and calibrates the result on its held-out values.
 
 use ndarray::Array2;
-use opticom_adapt::Plan;
 use opticom_model::{AdaptiveReport, Extrapolation, Head, Input, Link, ModelParts, Objective, Output};
 
 use crate::calibrate::{self, Refit};
@@ -57,9 +56,9 @@ fn search(
         // Newton steps from a constant need as many rounds for few inputs as for many.
         plan.narrow_work = options.tuning.work * plan.short(data.rows()).narrow_work;
     }
-    let plan = allowance.limit(if classes > 0 { plan.for_classes(classes) } else { plan });
-    let plan = if is_sparse { Plan { searches: 1, ..plan } } else { plan };
+    let mut plan = allowance.limit(if classes > 0 { plan.for_classes(classes) } else { plan });
     if is_sparse {
+        plan.searches = 1;
         let heads = if classes > 2 { classes } else { goal.levels.len().max(1) };
         views.add_lines(inputs, data, goal, plan.max_nodes / Tuning::NODES_PER_LINE / heads)?;
     }

@@ -20,6 +20,7 @@ use self::queue::Queue;
 use crate::evidence::chance_level;
 use crate::penalty::Penalty;
 use crate::polynomial::{self, Polynomial};
+use crate::schedule::dearest_first;
 use crate::screen::{Novelty, Screen};
 use crate::search::Search;
 use crate::trial::Trial;
@@ -201,7 +202,7 @@ impl<'s, 'a> Stage<'s, 'a> {
         let due = self.polynomials.par_iter_mut().enumerate().filter(|(_, (_, next))| *next <= round);
         let (polynomials, grids): (Vec<_>, Vec<_>) = rayon::join(
             || due.map(|(index, (polynomial, _))| (index, polynomial.trial(state))).collect(),
-            || chosen.par_iter().with_max_len(1).map(grid_trial).collect(),
+            || dearest_first(&chosen, |&&at| queue[at].cost, grid_trial),
         );
         let costs = chosen.iter().map(|&position| self.work(&queue[position].candidate));
         let costs = costs.chain(polynomials.iter().map(|(_, (_, work))| *work));
@@ -250,8 +251,8 @@ impl<'s, 'a> Stage<'s, 'a> {
         let mut share = self.search.budget.left / 2;
         accepted.retain(|(_, trial)| self.search.budget.admits(&trial.dense_shapes(), &mut share));
         accepted.truncate(self.tuning.round_size / 2);
-        let smooth = |own: &mut Accepted| self.smooth(own);
-        let costs: Vec<f64> = accepted.par_iter_mut().with_max_len(1).flat_map_iter(smooth).collect();
+        let cost = |own: &&mut Accepted| own.0.map_or(0.0, |position| self.queue[position].cost);
+        let costs = dearest_first(&mut accepted, cost, |own| self.smooth(own)).concat();
         self.search.spend(costs.iter().sum(), costs.len());
 
         let (positions, trials): (Vec<_>, Vec<_>) = accepted.into_iter().unzip();

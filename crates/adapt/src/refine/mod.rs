@@ -18,7 +18,6 @@ use std::collections::BTreeMap;
 
 use opticom_grid::simd::{F32x8, Lanes};
 use opticom_grid::{GridSum, Shape};
-use rayon::prelude::*;
 
 use self::lanes::{ALL_ROWS, LaneGrid, UNAUDITED};
 pub use self::lanes::{Class, FOLDS};
@@ -28,6 +27,7 @@ pub use self::settings::Settings;
 use self::term::Term;
 use self::terms::{Uncovered, Waiting};
 use crate::merge::{self, narrow_values};
+use crate::schedule::dearest_first;
 use crate::{Coordinate, Loss, Tuning, constraint};
 
 /// A sum of solutions, each with the position of its term.
@@ -125,10 +125,9 @@ impl Refiner {
         let solve = |(position, term, sums): (usize, &mut Term, &[f64])| {
             Vec::from_iter(term.solve(sums, &totals, &self.settings.tuning).into_iter().map(|nodes| (position, nodes)))
         };
-        let solutions: Trial = work.into_par_iter().with_max_len(1).flat_map_iter(solve).collect();
+        let solutions = dearest_first(work, |own| own.2.len() as f64, solve).into_iter().flatten();
         // The slopes are many small effects, and are judged as a whole.
-        let (slopes, others): (Trial, Trial) =
-            solutions.into_iter().partition(|(term, _)| self.terms[*term].is_slope());
+        let (slopes, others): (Trial, Trial) = solutions.partition(|(term, _)| self.terms[*term].is_slope());
         let trials: Vec<Trial> =
             others.into_iter().map(|own| vec![own]).chain([slopes]).filter(|own| !own.is_empty()).collect();
         if trials.is_empty() && self.uncovered.is_empty() {

@@ -7,8 +7,8 @@ use opticom_grid::Shape;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
-use rayon::prelude::*;
 
+use crate::schedule::dearest_first;
 use crate::search::Search;
 use crate::trial::Trial;
 use crate::{Constraint, Coordinate, Tuning};
@@ -32,10 +32,10 @@ pub(crate) fn run(search: &mut Search) {
         let mut trials = Vec::new();
         // Most smooth functions have no use for wide grids, which a few of them show as well as a whole round.
         for part in [&shapes[..Tuning::WIDE_PROBES], &shapes[Tuning::WIDE_PROBES..]] {
-            let tried =
-                part.par_iter().with_max_len(1).map(|(size, shape)| (*size, trial::trial(&search.state, shape)));
-            trials.par_extend(tried.filter(|(_, trial)| trial.evidence.significance() > tuning.significance));
-            let work: f64 = part.iter().map(|(_, shape)| trial::cost(shape, &search.state)).sum();
+            let cost = |(_, shape): &&(_, Shape)| trial::cost(shape, &search.state);
+            let tried = dearest_first(part, cost, |(size, shape)| (*size, trial::trial(&search.state, shape)));
+            trials.extend(tried.into_iter().filter(|(_, trial)| trial.evidence.significance() > tuning.significance));
+            let work: f64 = part.iter().map(|own| cost(&own)).sum();
             spent += work;
             search.spend(work, part.len());
             if trials.is_empty() {

@@ -4,7 +4,7 @@
 
 use std::cmp::Reverse;
 
-use opticom_adapt::{Constraint, SparseColumns, folds};
+use opticom_adapt::{Constraint, ProblemError, SparseColumns, folds};
 use opticom_model::{Feature, Input, InputKind, Warp};
 use opticom_table::{Column, Table, Values};
 
@@ -94,5 +94,6 @@ pub(super) fn lines(
     };
     let features = chosen.iter().map(feature).collect::<Result<_, Error>>()?;
     let columns = chosen.iter().map(|&input| (ends(input), entries(&table.columns()[input].values)));
-    Ok((SparseColumns::new(table.rows(), columns), features))
+    let lines = SparseColumns::new(table.rows(), columns).ok_or(ProblemError::Sparse)?;
+    Ok((Some(lines), features))
 }
