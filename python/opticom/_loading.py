@@ -1,6 +1,5 @@
 """Reads a model file as the estimator of its kind."""
 
-import json
 from os import PathLike
 
 from opticom import _native
@@ -14,6 +13,6 @@ def load(path: str | PathLike[str]) -> OpticomRegressor | OpticomClassifier:
     The file does not hold the parameters of the fit, so these have their defaults.
     """
     model = _native.Model.load(path)
-    if "classes" in json.loads(model.report()):
+    if model.has_classes():
         return OpticomClassifier()._adopt(model)
     return OpticomRegressor()._adopt(model)

@@ -62,6 +62,10 @@ impl Model {
         opticom::Model::new(parts).map(Self).map_err(value_error)
     }
 
+    fn has_classes(&self) -> bool {
+        self.0.classes().is_some()
+    }
+
     /// What `opticom fit --json` prints.
     fn report(&self) -> String {
         opticom_cli::summary::json(&self.0).to_string()
