@@ -188,7 +188,8 @@ fn into_contrast(values: &mut [f32], axis: Axis, degree: usize) {
         Axis::Labels { .. } => values.iter_mut().for_each(|x| *x = of_label(*x as u32)),
     }
     let known = Vec::from_iter(values.iter().map(|x| f32::from(!x.is_nan())));
-    values.iter_mut().for_each(|x| *x = if x.is_nan() { 0.0 } else { *x });
+    // The last zero avoids a masked store.
+    values.iter_mut().for_each(|x| *x = if x.is_nan() { 0.0 } else { *x } + 0.0);
     let mean = dot(values, &known) / dot(&known, &known).max(1.0);
     values.iter_mut().zip(&known).for_each(|(x, known)| *x -= mean * known);
     let spread = (dot(values, values) / values.len() as f32).sqrt();

@@ -164,7 +164,8 @@ fn put_larger_first<R: Real>((a, a_step): SharesAndSteps<R>, (b, b_step): Shares
     for i in 0..BLOCK {
         let (x, y, swap) = (a[i], b[i], a[i] < b[i]);
         let difference = (a_step[i] ^ b_step[i]) & u32::from(swap).wrapping_neg();
-        a[i] = if swap { y } else { x };
+        // Without the zero this becomes a masked store, which takes some processors longer than all the rest.
+        a[i] = if swap { y } else { x } + R::ZERO;
         b[i] = if swap { x } else { y };
         a_step[i] ^= difference;
         b_step[i] ^= difference;

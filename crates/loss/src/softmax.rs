@@ -24,7 +24,8 @@ impl<const N: usize> LogSumExp<N> {
             let (largest, sum) = (self.largest[i], self.sum[i]);
             let ratio = exp(-(score - largest).abs());
             self.sum[i] = if score > largest { sum * ratio + 1.0 } else { sum + ratio };
-            self.largest[i] = if score > largest { score } else { largest };
+            // The zero keeps this from becoming a masked store, which is slow on some processors.
+            self.largest[i] = if score > largest { score } else { largest } + 0.0;
         }
     }
 

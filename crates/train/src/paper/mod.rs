@@ -122,6 +122,8 @@ fn fit_rows(
         unconverged_grids: fit.convergence.unconverged,
     });
     parts.report.estimated_loss = parts.report.estimated_rmse.map(|rmse| rmse * rmse);
+    // A constant is not penalised, so each solution has the mean of the centred target. That spares a pass over all grids.
+    parts.report.mean_prediction = (all.is_none() && fit.convergence.unconverged == 0).then_some(target.mean);
     parts.grids = target.unscaled(fit.combination.grids);
     Ok(ModelParts { features, ..parts })
 }
