@@ -218,7 +218,7 @@ def main() -> None:
                 columns = [WAYS[way][1](Case(X, y, threads, Path(folder)), args.operations) for way in args.ways]
                 for operation in args.operations:
                     times = [duration(column.get(operation)) for column in columns]
-                    lines[operation].append([operation, f"{rows:,}", str(inputs), str(threads), *times])
+                    lines[operation].append([operation, f"{rows:,}", f"{inputs:,}", str(threads), *times])
                     print(*lines[operation][-1], sep="\t", file=sys.stderr)
 
     header = ["Operation", "Rows", "Inputs", "Threads", *(WAYS[way][0] for way in args.ways)]

@@ -27,6 +27,17 @@ fn exact_runs_converge_faster_than_any_grid() {
 }
 
 #[test]
+fn the_threads_change_no_bit_of_a_series() {
+    // One has more terms than rows and the other fewer, and both have several panels.
+    for rows in [250, 1400] {
+        let rows = Rows::draw(rows, 3, smooth, 0.0, 1);
+        let [one, three] = [1, 3].map(|count| rows.fit_with(&Options { threads: Some(count), ..Options::default() }));
+        assert_below(excess(&one, smooth), 1e-3);
+        assert!(one == three);
+    }
+}
+
+#[test]
 fn labels_and_blanks_stand_beside_the_series() {
     let level = |x: &[f64]| (3.0 * x[3]) as usize;
     let truth = |x: &[f64]| smooth(x) + [0.0, 2.0 * x[1], -1.0][level(x)];

@@ -93,6 +93,21 @@ fn the_baseline_is_the_weighted_mean_prediction_on_a_log_scale() {
 }
 
 #[test]
+fn the_papers_baseline_is_the_weighted_mean_prediction_to_the_tolerance_of_its_solves() {
+    let rng = &mut rng(5);
+    let mut row = || {
+        let [a, b] = [(); 2].map(|()| rng.random_range(0.0..1.0));
+        vec![a, b, 5.0 * a * b + noise(rng)]
+    };
+    let rows: Vec<_> = (0..500).map(|_| row()).collect();
+    let weights = Vec::from_iter(rows.iter().map(|row| 0.1 + row[0]));
+    let model = weighted_fit(&rows, &weights, &Options { level: Some(3), lambda: Some(1e-3), ..fast() });
+    let predictions = model.predict(&table(&rows)).unwrap().values;
+    let mean = predictions.iter().zip(&weights).map(|(own, w)| own * w).sum::<f64>() / weights.iter().sum::<f64>();
+    assert!((Contributor::new(&model, 0).baseline() - mean).abs() < 1e-7);
+}
+
+#[test]
 fn correlated_inputs_bear_the_mean_of_their_own_interaction() {
     // E[ab] is 1 on these rows and 0 for independent inputs. The additive input has no part in that gap.
     let rng = &mut rng(4);
